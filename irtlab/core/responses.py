@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .base import Array, Frozen
+from .base import Array, Frozen, whole
 from .messages import listing
 
 MISSING = -1
@@ -25,6 +25,9 @@ class Responses(Frozen):
     ----------
     scores : DataFrame or array
         Whole numbers from 0 to 100. NaN means that the item was not administered.
+    scale : (int, int) or mapping, optional
+        The lowest and the highest possible score: one pair for all items, or pairs by item name.
+        A model fitted to these data can then score a category that nobody here chose.
     options : DataFrame, optional
         The label of the option that each person chose, NaN for none.
     key : mapping, optional
@@ -42,12 +45,15 @@ class Responses(Frozen):
         The labels of the rows.
     items : Index
         The labels of the columns.
+    scale : dict
+        The lowest and the highest possible score of each item for which they were declared.
     """
 
     def __init__(
         self,
         scores: pd.DataFrame | ArrayLike,
         *,
+        scale: tuple[int, int] | Mapping[Any, tuple[int, int]] | None = None,
         options: pd.DataFrame | None = None,
         key: Mapping[Any, Any] | None = None,
         background: pd.DataFrame | None = None,
@@ -57,6 +63,7 @@ class Responses(Frozen):
         self.persons: pd.Index = table.index
         self.items: pd.Index = table.columns
         self.values: Array = _whole_scores(table)
+        self.scale = {} if scale is None else self._declared(scale)
         if options is not None and options.shape != table.shape:
             raise ValueError(f"options has shape {options.shape}, but scores has {table.shape}.")
         if background is not None and len(background) != len(table):
@@ -65,6 +72,26 @@ class Responses(Frozen):
         self.key = None if key is None else {item: _labels(right) for item, right in key.items()}
         self.background = pd.DataFrame(index=table.index) if background is None else background
         self.notes = tuple(notes)
+
+    def _declared(self, scale: Any) -> dict[Any, tuple[int, int]]:
+        """The scale by item, once every score is known to lie on it."""
+        by_item = scale if isinstance(scale, Mapping) else dict.fromkeys(self.items, scale)
+        if unknown := [item for item in by_item if item not in self.items]:
+            raise ValueError(f"scale names {listing(unknown)}, but there is no such column.")
+        declared = {}
+        for item, ends in by_item.items():
+            if np.shape(ends) != (2,):
+                raise ValueError(f"scale needs a lowest and a highest score, not {ends!r}.")
+            low = whole("The lowest score of scale", ends[0], 0, MAX_SCORE - 1)
+            high = whole("The highest score of scale", ends[1], low + 1, MAX_SCORE)
+            scores = self.values[:, self.items.get_loc(item)]
+            if (off := (scores != MISSING) & ((scores < low) | (scores > high))).any():
+                raise ValueError(
+                    f"Item {item} has the score {scores[off][0]} in row {self.persons[off][0]}, "
+                    f"but its scale is {low} to {high}. Correct the score or the scale."
+                )
+            declared[item] = low, high
+        return declared
 
     @classmethod
     def from_options(
@@ -118,6 +145,7 @@ class Responses(Frozen):
         scores = self.scores.iloc[rows].loc[:, items]
         return Responses(
             scores,
+            scale={item: ends for item, ends in self.scale.items() if item in scores.columns},
             options=None if self.options is None else self.options.iloc[rows].loc[:, items],
             key=self.key and {i: right for i, right in self.key.items() if i in scores.columns},
             background=self.background.iloc[rows],
