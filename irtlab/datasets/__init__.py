@@ -1,4 +1,4 @@
-"""Four real data sets. Their collectors, citations and licences are in README.md beside them."""
+"""Six real data sets. Their collectors, citations and licences are in README.md beside them."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..core.responses import Responses
 
-__all__ = ["lsat7", "national_maths", "swesat", "verbal_aggression"]
+__all__ = ["lsat7", "math_exam", "national_maths", "phq9", "swesat", "verbal_aggression"]
 
 
 def swesat() -> Responses:
@@ -28,13 +28,36 @@ def verbal_aggression() -> Responses:
 
     ``background`` holds each person's gender and trait anger score.
     """
-    table, background = _read("verbal_aggression"), ["gender", "anger"]
-    return Responses(table.drop(columns=background), background=table[background])
+    return _with_background("verbal_aggression", ["gender", "anger"])
+
+
+def phq9() -> Responses:
+    """The PHQ-9 depression screener in NHANES 2017-2018: 5,068 adults by 9 items, rated 0 to 3.
+
+    ``background`` holds each person's gender.
+    """
+    return _with_background("phq9", ["gender"], scale=(0, 3))
+
+
+def math_exam() -> Responses:
+    """A first-year mathematics exam in Innsbruck: 729 students by 13 right/wrong items.
+
+    ``background`` holds each student's gender and group. The two groups sat one after the other,
+    with different versions of eight items.
+    """
+    return _with_background("math_exam", ["group", "gender"])
 
 
 def lsat7() -> Responses:
     """Section 7 of the Law School Admission Test (Bock and Lieberman, 1970): 1,000 by 5 items."""
     return Responses(_read("lsat7"))
+
+
+def _with_background(
+    name: str, columns: list[str], scale: tuple[int, int] | None = None
+) -> Responses:
+    table = _read(name)
+    return Responses(table.drop(columns=columns), scale=scale, background=table[columns])
 
 
 def _read(name: str, dtype: str | None = None) -> pd.DataFrame:
