@@ -24,9 +24,11 @@ from .methods.dirichlet import fit_dp_2pl as fit_dp_2pl
 from .methods.dirichlet import fit_dp_rasch as fit_dp_rasch
 from .methods.fit import compare as compare
 from .methods.histogram import fit_histogram as fit_histogram
+from .methods.item_models.graded import Graded as Graded
 from .methods.kernel import fit_kernel as fit_kernel
 from .methods.parametric import fit_2pl as fit_2pl
 from .methods.parametric import fit_3pl as fit_3pl
+from .methods.parametric import fit_graded as fit_graded
 from .methods.parametric import fit_rasch as fit_rasch
 from .methods.ramsay import fit_ramsay as fit_ramsay
 from .methods.splines import fit_splines as fit_splines

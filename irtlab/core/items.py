@@ -5,8 +5,9 @@ others is padded with categories of probability zero.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -30,7 +31,11 @@ class Items(Frozen, ABC):
         The items' names, 0, 1, 2, ... unless others were given.
     scores : array of shape (items, categories)
         The score that each category earns, with -1 for padding. Usually 0, 1, 2, ...
+    scale : mapping
+        The lowest and the highest possible score of each item whose data declared them.
     """
+
+    scale: Mapping[Any, tuple[int, int]] = MappingProxyType({})
 
     def __init__(self, scores: ArrayLike, names: Iterable[Any] | None) -> None:
         self.scores: Array = np.array(scores, dtype=np.intp)
@@ -72,11 +77,20 @@ class Items(Frozen, ABC):
         names = list(names)
         if unknown := [name for name in names if name not in self.names]:
             raise ValueError(f"There is no {listing(unknown)} among {listing(self.names)}.")
-        return self.take(self.names.get_indexer(pd.Index(names)))
+        return self.take(self.names.get_indexer(pd.Index(names))).with_scale(self.scale)
+
+    def with_scale(self, scale: Mapping[Any, tuple[int, int]]) -> Self:
+        """Declare, once, the scale of these items. A score on it that has no category of its own
+        is then scored as the nearest one that has.
+        """
+        if scale:
+            self.scale = {name: scale[name] for name in self.names if name in scale}
+        return self
 
     def observe(self, data: Responses) -> tuple["Items", Array]:
         """The curves by which to score ``data``, and each response as one of their categories."""
-        return self, categories_of(data, columns_of(data, self.names), self.scores)
+        scale = [self.scale.get(name) for name in self.names] if self.scale else []
+        return self, categories_of(data, columns_of(data, self.names), self.scores, scale)
 
     @cached_property
     def resolution(self) -> float:

@@ -40,6 +40,16 @@ def sum_log_curves(layers: Array, log_curves: Array) -> Array:
     return table
 
 
+def sum_posteriors(layers: Array, persons: Array, n_categories: int) -> Array:
+    """The persons at each node who chose each category of each item, from their ``indicators``.
+
+    ``persons`` spreads each row over the nodes. Category 0 holds those whom the layers leave.
+    """
+    sums = layers.transpose(1, 2, 0) @ persons
+    rest = np.maximum(persons.sum(axis=0) - sums.sum(axis=0), 0)
+    return np.concatenate([[rest], sums[: n_categories - 1]])
+
+
 def log_likelihood_table(categories: Array, log_curves: Array) -> Array:
     """The log-likelihood of each person (rows) at each node (columns)."""
     return sum_log_curves(indicators(categories, len(log_curves)), log_curves)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .base import Array, finite
-from .items import LOG_ZERO, Items, category_scores
-from .responses import MISSING
+from .items import category_scores
+from .parametric import Parametric, for_each, step_table
 
 
-class PartialCredit(Items):
+class PartialCredit(Parametric):
     """Items of the (generalised) partial credit model.
 
     The log-odds of category k against category k - 1 are ``slope * (ability - steps[k - 1])``.
@@ -44,17 +44,14 @@ class PartialCredit(Items):
         names: Iterable[Any] | None = None,
         scores: Iterable[ArrayLike] | None = None,
     ) -> None:
-        rows = [np.array(row, dtype=float, ndmin=1) for row in steps]
-        if not rows:
-            raise ValueError("steps must hold the step difficulties of at least one item.")
-        counts = np.array([len(row) + 1 for row in rows])
-        table = np.zeros((len(rows), counts.max() - 1))
-        table[np.arange(1, counts.max()) < counts[:, None]] = finite("steps", np.concatenate(rows))
-        slope, guessing = _each("slope", slope, len(rows)), _each("guessing", guessing, len(rows))
+        table, counts = step_table("steps", steps)
+        slope = for_each("slope", slope, len(table))
+        guessing = for_each("guessing", guessing, len(table))
         if ((guessing < 0) | (guessing >= 1) | ((guessing > 0) & (counts != 2))).any():
             raise ValueError("guessing must be from 0 to under 1, and 0 for partial credit items.")
         intercepts = -slope[:, None] * table.cumsum(axis=1)
-        self._keep(slope, intercepts, guessing, category_scores(counts, scores), names)
+        self._keep(slope, intercepts, category_scores(counts, scores), names)
+        self.guessing = guessing
 
     @classmethod
     def from_intercepts(
@@ -64,31 +61,17 @@ class PartialCredit(Items):
         ``intercepts[:, k - 1]``. Fitting works in this form, which stays finite at a slope of 0.
         """
         items = cls.__new__(cls)
-        items._keep(slope, intercepts, guessing, scores, names)
+        items._keep(slope, intercepts, scores, names)
+        items.guessing = guessing
         return items
 
-    def _keep(
-        self, slope: Array, intercepts: Array, guessing: Array, scores: Array, names: Any
-    ) -> None:
-        super().__init__(scores, names)
-        self.slope, self.guessing = slope, guessing
-        self.intercepts = np.where(scores[:, 1:] == MISSING, LOG_ZERO, intercepts)
+    @property
+    def step_intercepts(self) -> Array:
+        return np.diff(self.intercepts, axis=1, prepend=0)
 
     @property
-    def steps(self) -> Array:
-        """The step difficulties, shape (items, steps), with NaN where an item has no such step."""
-        real = (self.scores[:, 1:] != MISSING) & (self.slope[:, None] != 0)
-        rises = np.diff(self.intercepts, axis=1, prepend=0)
-        return np.divide(-rises, self.slope[:, None], out=np.full(real.shape, np.nan), where=real)
-
-    @property
-    def difficulty(self) -> Array:
-        """Each item's difficulty, which is the mean of its steps."""
-        return np.ma.masked_invalid(self.steps).mean(axis=1).filled(np.nan)
-
-    @property
-    def steepest(self) -> float:
-        return float(np.abs(self.slope).max())
+    def n_parameters(self) -> Array:
+        return super().n_parameters + self.guessing.any() * (self.n_categories == 2)
 
     def log_curves(self, theta: Array) -> Array:
         return with_guessing(log_partial_credit(self.slope, self.intercepts, theta), self.guessing)
@@ -96,17 +79,6 @@ class PartialCredit(Items):
     def log_slopes(self, theta: Array) -> Array:
         log_known = log_partial_credit(self.slope, self.intercepts, theta)
         return self.slope[:, None] * logit_slopes(log_known, self.guessing)
-
-    def landmarks(self) -> Array:
-        slopes = np.broadcast_to(np.abs(self.slope)[:, None], self.intercepts.shape)
-        steps = self.steps
-        real = np.isfinite(steps) & (slopes > slopes.max() / 1000)  # flat items are nowhere
-        if not real.any():
-            return np.linspace(-10, 10, 21)
-        steps, slopes = steps[real], slopes[real]
-        inner = np.quantile(steps, np.linspace(0, 1, 41))
-        ends = (steps - 12 / slopes).min(), (steps + 12 / slopes).max()
-        return np.unique([*inner, *ends, *steps[np.argsort(slopes)[-5:]]])
 
     def take(self, positions: Array) -> Self:
         parts = (self.slope, self.intercepts, self.guessing, self.scores)
@@ -117,7 +89,8 @@ class PartialCredit(Items):
         """The same items on the scale ``shift + scale * ability``."""
         slope = self.slope / scale
         intercepts = self.intercepts - np.outer(slope * shift, np.arange(1, self.scores.shape[1]))
-        return self.from_intercepts(slope, intercepts, self.guessing, self.scores, self.names)
+        moved = self.from_intercepts(slope, intercepts, self.guessing, self.scores, self.names)
+        return moved.with_scale(self.scale)
 
 
 class Logistic(PartialCredit):
@@ -185,10 +158,3 @@ def unguessed(log_known: Array, guessing: Array) -> Array:
     """The share of P(right) that rises with ability, as against the floor set by guessing."""
     rising = (1 - guessing[:, None]) * np.exp(np.maximum(log_known[1], -600))
     return rising / (rising + guessing[:, None])
-
-
-def _each(name: str, values: ArrayLike, n_items: int) -> Array:
-    array = finite(name, values)
-    if len(array) not in (1, n_items):
-        raise ValueError(f"{name} has {len(array)} values: give one, or one for each of {n_items}.")
-    return np.resize(array, n_items)

@@ -1,5 +1,7 @@
 """Match new responses to a model's items, by name and by score."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -35,8 +37,13 @@ def columns_of(data: Responses, names: pd.Index) -> Array:
     return columns
 
 
-def categories_of(data: Responses, columns: Array, scores: Array) -> Array:
-    """Each score's category, counted from 0 within its item, with -1 for not administered."""
+def categories_of(
+    data: Responses, columns: Array, scores: Array, scale: Sequence[tuple[int, int] | None] = ()
+) -> Array:
+    """Each score's category, counted from 0 within its item, with -1 for not administered.
+
+    ``scale`` holds each item's lowest and highest possible score, where they were declared.
+    """
     values = data.values
     if not np.array_equal(columns, np.arange(values.shape[1])):
         values = np.where(columns < 0, MISSING, values[:, columns])
@@ -52,12 +59,22 @@ def categories_of(data: Responses, columns: Array, scores: Array) -> Array:
     lookup[item, scores[real]] = category
     lookup[:, MISSING] = MISSING
     categories = lookup[np.arange(len(scores)), values]
-    if categories.min() == unknown:
-        row, i = divmod(int(np.argmin(categories)), len(scores))
-        raise ValueError(
-            f"Item {data.items[columns[i]]} has the score {values[row, i]} in row "
-            f"{data.persons[row]}, but the model knows only {scores[i, real[i]].tolist()}. "
-            "Correct it, set it to NaN, or fit a model to data that hold this score."
+    strange = np.flatnonzero(categories.min(axis=0) == unknown)
+    for i in strange:
+        rows, known = np.flatnonzero(categories[:, i] == unknown), scores[i, real[i]]
+        low, high = (scale and scale[i]) or (0, -1)
+        if len(off := rows[(values[rows, i] < low) | (values[rows, i] > high)]):
+            raise ValueError(
+                f"Item {data.items[columns[i]]} has the score {values[off[0], i]} in row "
+                f"{data.persons[off[0]]}, but the model knows only {known.tolist()}. Correct it, "
+                "set it to NaN, or fit the model to data that declare their scale, as in "
+                "irtlab.Responses(scores, scale=(0, 10))."
+            )
+        categories[rows, i] = np.abs(values[rows, i, None] - known).argmin(axis=1)
+    if len(strange):
+        warn(
+            f"Some scores on {listing(data.items[columns[strange]])} did not occur when the model "
+            "was fitted. Each counts as the nearest score that did."
         )
     return categories
 

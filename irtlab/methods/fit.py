@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.base import Array, Frozen
-from ..core.logistic import PartialCredit
 from ..core.model import Model
+from ..core.parametric import Parametric
 from ..theory.scoring import abilities
 from .sample import Sample
 
@@ -31,6 +31,7 @@ class Fit(Frozen, ABC):
     def __init__(self, method: str, sample: Sample, model: Model) -> None:
         self.method, self.sample, self.model = method, sample, model
         self.data, self.notes = sample.data, tuple(sample.notes)
+        model.items.with_scale(sample.data.scale)
 
     @abstractmethod
     def _item_columns(self) -> dict[str, Any]:
@@ -81,6 +82,7 @@ class LikelihoodFit(Fit):
     """
 
     likelihood = "marginal"  #: fits can be compared only if they maximised the same kind
+    has_prior = False  #: whether a prior steadied the items, so that the likelihood is off its peak
 
     def __init__(
         self,
@@ -97,8 +99,14 @@ class LikelihoodFit(Fit):
 
     def criteria(self) -> dict[str, Any]:
         """The log-likelihood, with the criteria of Akaike, Hannan and Quinn, and Schwarz."""
-        criteria = information_criteria(self.log_likelihood, self.n_parameters, self.sample.size)
-        return criteria | {"converged": self.converged}
+        size = self.effective_parameters
+        criteria = information_criteria(self.log_likelihood, size, self.sample.size)
+        return criteria | {"prior": self.has_prior, "converged": self.converged}
+
+    @property
+    def effective_parameters(self) -> float:
+        """The number of parameters that the criteria charge for."""
+        return self.n_parameters
 
     def summary(self) -> dict[str, str]:
         return super().summary() | {
@@ -108,26 +116,29 @@ class LikelihoodFit(Fit):
         }
 
 
-def information_criteria(log_likelihood: float, parameters: int, persons: int) -> dict[str, Any]:
+def information_criteria(log_likelihood: float, parameters: float, persons: int) -> dict[str, Any]:
     """Minus twice the log-likelihood, plus each criterion's price for every parameter."""
     prices = {"aic": 2, "hq": 2 * np.log(np.log(persons)), "bic": np.log(persons)}
     criteria = {name: price * parameters - 2 * log_likelihood for name, price in prices.items()}
     return {"log_likelihood": log_likelihood, "parameters": parameters, **criteria}
 
 
-def item_columns(items: PartialCredit, guessing: bool = False) -> dict[str, Array]:
+def item_columns(items: Parametric) -> dict[str, Array]:
     """The estimates that an item table shows for parametric items. Constant items have none."""
     columns = {"difficulty": items.difficulty}
     columns["slope"] = np.where(items.n_categories > 1, items.slope, np.nan)
-    if guessing:
-        columns["guessing"] = np.where(items.n_categories == 2, items.guessing, np.nan)
     if items.steps.shape[1] > 1:
-        columns |= {f"step_{k}": steps for k, steps in enumerate(items.steps.T, start=1)}
+        columns |= {f"{items.step_name}_{k}": steps for k, steps in enumerate(items.steps.T, 1)}
     return columns
 
 
 def compare(*fits: LikelihoodFit) -> pd.DataFrame:
-    """Compare fits of the same data by AIC, Hannan-Quinn (``hq``) and BIC. Lower is better."""
+    """Compare fits of the same data by AIC, Hannan-Quinn (``hq``) and BIC. Lower is better.
+
+    Where ``prior`` is True, a prior held the fit back from the peak of its likelihood. Such a fit
+    is charged for its effective number of parameters. Its criteria are approximate, and its
+    log-likelihood suits no likelihood-ratio test: fit with ``prior=None`` for that.
+    """
     if not fits or not all(isinstance(fit, LikelihoodFit) for fit in fits):
         raise ValueError("compare takes likelihood fits, as in compare(fit_rasch(x), fit_2pl(x)).")
     for fit in fits[1:]:

@@ -1,28 +1,72 @@
-"""The Rasch, 2PL and 3PL models with a normal population, by marginal maximum likelihood."""
+"""Parametric items with a normal population, by marginal maximum likelihood (chapter 3)."""
 
-import numpy as np
+from typing import Any
 
-from ..core.base import finite, one_of, whole
+from ..core.base import finite
 from ..core.responses import Data
-from .marginal.climb import MAX_CYCLES, Summit, climb
-from .marginal.families import NormalFamily
-from .marginal.objective import Objective, Point
-from .marginal.parameters import MIN_ITEMS, ItemParameters
+from .marginal.em import MAX_CYCLES
+from .marginal.estimation import estimate
 from .marginal.result import MarginalFit
-from .sample import prepare
+from .priors import Prior, beta
 
 
-def fit_rasch(data: Data, *, max_cycles: int = MAX_CYCLES) -> MarginalFit:
-    """Fit the Rasch model, or the partial credit model where items have more than two categories.
+def fit_2pl(
+    data: Data,
+    *,
+    groups: Any = "auto",
+    fixed: Any = None,
+    prior: str | None = "auto",
+    max_cycles: int = MAX_CYCLES,
+) -> MarginalFit:
+    """Fit the 2PL model, or the generalised partial credit model where items have more categories.
 
-    Every slope is 1. The population is normal with mean 0, and its SD is estimated.
+    The population is standard normal.
 
     Parameters
     ----------
     data : Responses, DataFrame or array
         Item scores, with NaN for not administered.
+    groups : str or list, optional
+        A background column, or a label for each person. The groups share the items, and each has
+        its own population; the first, in sorted order, sets the scale. By default, booklets become
+        groups if their takers differ and were not routed by their own answers. None gives one
+        population whatever the booklets.
+    fixed : items, Model or fit, optional
+        Items to hold at their parameters, matched by name. They set the scale, so the population's
+        mean and SD are estimated.
+    prior : {"auto", "always", None}
+        By default the fit is maximum likelihood where that is well determined. Elsewhere a prior
+        draws the slopes towards each other, and the summary says so. None turns it off.
     max_cycles : int
         The fit warns, and is marked as not converged, if it needs more EM cycles than this.
+
+    Raises
+    ------
+    ValueError
+        If the data cannot tell whether booklets went to unequal groups or were routed.
+
+    Examples
+    --------
+    >>> import irtlab as irt
+    >>> fit = irt.fit_2pl(irt.datasets.math_exam(), groups="group")
+    >>> round(fit.log_likelihood, 1), list(fit.models)
+    (-5420.8, [1, 2])
+    """
+    return MarginalFit(estimate(data, "2pl", groups, fixed, prior, max_cycles))
+
+
+def fit_rasch(
+    data: Data,
+    *,
+    groups: Any = "auto",
+    fixed: Any = None,
+    prior: str | None = "auto",
+    max_cycles: int = MAX_CYCLES,
+) -> MarginalFit:
+    """Fit the Rasch model, or the partial credit model where items have more than two categories.
+
+    Every slope is 1. The population is normal with mean 0, and its SD is estimated. The arguments
+    are those of :func:`fit_2pl`.
 
     Examples
     --------
@@ -30,50 +74,55 @@ def fit_rasch(data: Data, *, max_cycles: int = MAX_CYCLES) -> MarginalFit:
     >>> round(irt.fit_rasch(irt.datasets.lsat7()).log_likelihood, 1)
     -2664.9
     """
-    return MarginalFit("Rasch", normal_summit(data, "rasch", max_cycles))
-
-
-def fit_2pl(data: Data, *, max_cycles: int = MAX_CYCLES) -> MarginalFit:
-    """Fit the 2PL model, or the generalised partial credit model where items have more categories.
-
-    The population is standard normal. The arguments are those of :func:`fit_rasch`.
-    """
-    return MarginalFit("2PL", normal_summit(data, "2pl", max_cycles))
+    return MarginalFit(estimate(data, "rasch", groups, fixed, prior, max_cycles))
 
 
 def fit_3pl(
-    data: Data, *, guessing_prior: tuple[float, float] = (1, 1), max_cycles: int = MAX_CYCLES
+    data: Data,
+    *,
+    guessing_prior: tuple[float, float] | None = None,
+    groups: Any = "auto",
+    fixed: Any = None,
+    prior: str | None = "auto",
+    max_cycles: int = MAX_CYCLES,
 ) -> MarginalFit:
     """Fit the 3PL model. Items with more than two categories get no guessing parameter.
 
     Parameters
     ----------
-    data, max_cycles
-        As for :func:`fit_rasch`.
-    guessing_prior : (float, float)
-        A beta prior for the guessing parameters. The default is flat, which gives maximum
-        likelihood. With under a few thousand persons, (5, 17) steadies them near 0.2.
+    data, groups, fixed, prior, max_cycles
+        As for :func:`fit_2pl`. Its prior also draws the guessing parameters towards each other.
+    guessing_prior : (float, float), optional
+        A beta prior for the guessing parameters instead, which holds whatever ``prior`` is. (1, 1)
+        is flat, and (5, 17) steadies them near 0.2.
     """
-    prior = finite("guessing_prior", guessing_prior)
-    if len(prior) != 2 or (prior < 1).any():
-        raise ValueError(f"guessing_prior must be two numbers of at least 1, not {guessing_prior}.")
-    return MarginalFit("3PL", normal_summit(data, "3pl", max_cycles, (prior[0], prior[1])))
+    priors: dict[str, Prior | None] = {}
+    if guessing_prior is not None:
+        shapes = finite("guessing_prior", guessing_prior)
+        if len(shapes) != 2 or (shapes < 1).any():
+            raise ValueError(
+                f"guessing_prior must be two numbers of at least 1, not {guessing_prior}."
+            )
+        priors["guessing"] = beta(*shapes) if shapes.max() > 1 else None
+    return MarginalFit(estimate(data, "3pl", groups, fixed, prior, max_cycles, priors=priors))
 
 
-def normal_summit(
-    data: Data, items: str, max_cycles: int, guessing_prior: tuple[float, float] = (1, 1)
-) -> Summit[Point]:
-    """Climb to the fit with a normal population, from which the flexible families set out too."""
-    items, max_cycles = one_of("items", items, MIN_ITEMS), whole("max_cycles", max_cycles, 1)
-    sample, no_shape = prepare(data, MIN_ITEMS[items]), np.empty(0)
-    parameters = ItemParameters(sample, items)
-    values = parameters.start()
-    if parameters.guesses:  # start from a rough 2PL fit, with its curves lifted off the floor
-        plain = Objective(ItemParameters(sample, "2pl")).at(NormalFamily(), values[:-1], no_shape)
-        values[:-1] = climb(plain, tolerance=10).point.values
-        right = sample.counts[:, 1] / sample.counts.sum(axis=1)
-        values[-1] = np.minimum(0.15, right / 2) * parameters.free[-1]
-        values[0] *= 1 + 1.5 * values[-1]
-        values[1] -= 3 * values[-1]
-    start = Objective(parameters, guessing_prior).at(NormalFamily(), values, no_shape)
-    return climb(start, max_cycles)
+def fit_graded(
+    data: Data,
+    *,
+    groups: Any = "auto",
+    fixed: Any = None,
+    prior: str | None = "auto",
+    max_cycles: int = MAX_CYCLES,
+) -> MarginalFit:
+    """Fit Samejima's graded response model, whose right/wrong items are those of the 2PL.
+
+    The population is standard normal. The arguments are those of :func:`fit_2pl`.
+
+    Examples
+    --------
+    >>> import irtlab as irt
+    >>> round(irt.fit_graded(irt.datasets.phq9()).log_likelihood, 1)
+    -27165.7
+    """
+    return MarginalFit(estimate(data, "graded", groups, fixed, prior, max_cycles))

@@ -1,5 +1,7 @@
 """Ramsay curves (Woods and Thissen, 2006): a population whose log-density is a spline."""
 
+from typing import Any
+
 import numpy as np
 from scipy.interpolate import BSpline
 
@@ -7,11 +9,11 @@ from ..core.base import Array, finite, whole
 from ..core.messages import progress
 from ..core.populations import Normal, Population
 from ..core.responses import Data
-from .marginal.climb import MAX_CYCLES, Summit, climb
+from .marginal.acceleration import fast_em
+from .marginal.em import MAX_CYCLES
+from .marginal.estimation import Estimate, Maximum, candidate_table, estimate
 from .marginal.families import Curve, Family
-from .marginal.objective import Point
-from .marginal.result import MarginalFit, candidate_table
-from .parametric import normal_summit
+from .marginal.result import MarginalFit
 
 MAX_KNOTS = 8
 TOLERANCE = 1e-5
@@ -31,7 +33,7 @@ class RamsayFamily(Family):
         ends = np.full(4, self.reach + 0.5)
         inner = np.linspace(-3, 3, knots + 2)[1:-1]
         self.splines = BSpline(np.concatenate([-ends, inner, ends]), np.eye(knots + 4), 3)
-        self.prior_sd = prior_sd
+        self.precision = prior_sd**-2
 
     def nodes(self, spacing: float) -> Array:
         """The middles of cells that end exactly at the reach, where a heavy tail is cut off."""
@@ -41,15 +43,12 @@ class RamsayFamily(Family):
         return places * self.reach / half
 
     def density(self, shape: Array, z: Array) -> tuple[Array, Array]:
-        basis = self.splines(z).T
+        basis = self.splines(z.clip(-self.reach, self.reach)).T
         density = np.exp(shape @ basis - z**2 / 2)
         return density, basis * density
 
-    def roughness(self, size: int) -> Array:
-        return np.eye(size) / self.prior_sd**2
-
-    def population(self, shape: Array, sd: float, direction: int) -> Population:
-        return Ramsay(self, shape, Normal(0, sd), direction)
+    def population(self, shape: Array, like: Normal, direction: int) -> Population:
+        return Ramsay(self, shape, like, direction)
 
 
 class RamsayFit(MarginalFit):
@@ -63,10 +62,9 @@ class RamsayFit(MarginalFit):
         The log-likelihood and information criteria for each number of knots fitted.
     """
 
-    def __init__(self, summits: dict[int, Summit[Point]]) -> None:
-        self.candidates = candidate_table(summits, "knots")
-        self.knots = list(summits)[self.candidates["hq"].argmin()]
-        super().__init__(f"Ramsay, {self.knots} knots", summits[self.knots])
+    def __init__(self, found: Estimate) -> None:
+        self.candidates, self.knots = candidate_table(found.candidates, "knots"), found.size
+        super().__init__(found, f"Ramsay, {self.knots} knots")
 
 
 def fit_ramsay(
@@ -75,6 +73,9 @@ def fit_ramsay(
     *,
     prior_sd: float = 5.0,
     items: str = "2pl",
+    groups: Any = "auto",
+    fixed: Any = None,
+    prior: str | None = "auto",
     max_cycles: int = MAX_CYCLES,
 ) -> RamsayFit:
     """Fit items and a Ramsay-curve population together, standardised to mean 0 and SD 1.
@@ -86,17 +87,18 @@ def fit_ramsay(
         The number of inner knots, from 0 (normal) to 8. By default Hannan-Quinn chooses it.
     prior_sd : float
         The prior SD of the spline's weights. Smaller values hold the curve nearer the normal.
-    items, max_cycles
+    items, groups, fixed, prior, max_cycles
         As for :func:`fit_davidian`.
     """
     sizes = range(MAX_KNOTS + 1) if knots is None else [whole("knots", knots, 0, MAX_KNOTS)]
     if finite("prior_sd", prior_sd).item() <= 0:
         raise ValueError(f"prior_sd must be above 0, not {prior_sd}.")
-    normal = normal_summit(data, items, max_cycles)
 
-    def summit(size: int) -> Summit[Point]:
-        family = RamsayFamily(size, prior_sd)
-        start = normal.point.objective.at(family, normal.point.values, np.zeros(size + 4))
-        return climb(start, max_cycles, TOLERANCE)
+    def fit(normal: Maximum, size: int) -> Maximum:
+        start = normal.found.at.with_family(RamsayFamily(size, prior_sd), np.zeros((size + 4, 1)))
+        return fast_em(start, max_cycles, TOLERANCE)
 
-    return RamsayFit({n: summit(n) if n else normal for n in progress(sizes, "Ramsay curves")})
+    def search(normal: Maximum) -> dict[int, Maximum]:
+        return {n: fit(normal, n) if n else normal for n in progress(sizes, "Ramsay curves")}
+
+    return RamsayFit(estimate(data, items, groups, fixed, prior, max_cycles, search=search))

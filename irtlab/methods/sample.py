@@ -1,19 +1,24 @@
 """The checks that every method makes on its data, and the categories that it then fits."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import comb
+from typing import Any
 
 import numpy as np
+from scipy.special import gammaln
 
 from ..core.base import Array
 from ..core.likelihood import blocks
 from ..core.matching import categories_of
 from ..core.messages import DataWarning, listing, warn
-from ..core.responses import MISSING, Data, Responses, as_responses
+from ..core.responses import MAX_SCORE, MISSING, Data, Responses, as_responses
+from .grouping import ScoreGroups, group_by_score
 
 MAX_CATEGORIES = 30
+EVIDENCE = 1.645  #: standard errors: a one-sided test at 5%
 
 
 @dataclass
@@ -34,12 +39,17 @@ class Sample:
     @cached_property
     def varying(self) -> Array:
         """Which items have more than one category."""
-        return np.count_nonzero(self.counts, axis=1) > 1
+        return np.count_nonzero(self.scores != MISSING, axis=1) > 1
 
     @cached_property
     def size(self) -> int:
         """The number of persons with at least one answer."""
         return int(np.count_nonzero(self.data.answered))
+
+    @cached_property
+    def longest(self) -> int:
+        """The most items that any person answered."""
+        return int(self.data.answered.max())
 
     @cached_property
     def deviations(self) -> Array:
@@ -48,28 +58,60 @@ class Sample:
         return k - (self.counts @ k / self.counts.sum(axis=1))[:, None]
 
     @cached_property
-    def item_rest_sums(self) -> tuple[Array, Array, Array]:
+    def directions(self) -> Array:
+        """For each item, -1 if there is evidence that it falls while most others rise, else 1.
+
+        The rest score is the judge, unless so many items fall that it cancels itself out.
+        """
+        rising = np.ones(len(self.counts), dtype=int)
+        z = self.rest_evidence()
+        if len(self.data.booklets[0]) > 1 or (z < 0).any():
+            signs = self._leading_signs()
+            signed = self.rest_evidence(signs)
+            # Roughly the log-likelihood that these signs gain, against the log-number of such sets.
+            gain = (signs * signed @ np.abs(signed) - z @ np.abs(z)) / 4
+            if gain > np.log(float(comb(len(signs), min(int((signs < 0).sum()), 150)))):
+                rising, z = signs, signed
+        return np.where(z < -EVIDENCE * (rising > 0), -1, 1)
+
+    def score_groups(self) -> ScoreGroups:
+        """Group all rows, empty ones too, by booklet and by the sum of their categories."""
+        return group_by_score(self.data.booklets[1], np.maximum(self.categories, 0).sum(axis=1))
+
+    def rest_sums(self, signs: Array | None = None) -> tuple[Array, Array, Array]:
         """Sums over each item's takers: of item times item, item times rest, and rest times rest.
 
-        The item is its deviation from its mean, and the rest is the sum of the other deviations.
+        The item is its deviation from its mean. The rest is the sum of the other items' deviations,
+        each times its sign.
         """
+        if signs is None or (signs > 0).all():
+            return self._plain_rest_sums
+        return self._rest_sums(signs.astype(float))
+
+    def rest_evidence(self, signs: Array | None = None) -> Array:
+        """Each item's correlation with the rest, in standard errors of a correlation of 0."""
+        own, products, rest = self.rest_sums(signs)
+        return products / np.sqrt(own * rest / self.counts.sum(axis=1) + 1e-9)
+
+    @cached_property
+    def _plain_rest_sums(self) -> tuple[Array, Array, Array]:
+        return self._rest_sums(np.ones(len(self.counts)))
+
+    def _rest_sums(self, signs: Array) -> tuple[Array, Array, Array]:
         booklets, booklet = self.data.booklets
         given, means = booklets.astype(float), -self.deviations[:, 0]
-        totals, products = -(given @ means)[booklet], np.zeros(len(means))
+        totals, products = -(given @ (signs * means))[booklet], np.zeros(len(means))
         for rows in blocks(*self.categories.shape):
             answers = self.categories[rows].clip(0, MAX_CATEGORIES).astype(float)
-            totals[rows] += answers @ np.ones(len(means))
+            totals[rows] += answers @ signs
             products += totals[rows] @ answers
         products -= means * (np.bincount(booklet, totals) @ given)
         own = (self.counts * self.deviations**2).sum(axis=1)
-        rest = np.bincount(booklet, totals**2) @ given - 2 * products + own
-        return own, products - own, np.maximum(rest, 0)
+        rest = np.bincount(booklet, totals**2) @ given - 2 * signs * products + own
+        return own, products - signs * own, np.maximum(rest, 0)
 
-    def directions(self) -> Array:
-        """For each item, 1 if it seems to rise with most others and -1 if it seems to fall.
-
-        These are the signs of the leading eigenvector of the items' sums of products.
-        """
+    def _leading_signs(self) -> Array:
+        """The signs of the leading eigenvector of the items' sums of products, most of them 1."""
         products = np.zeros((len(self.counts), len(self.counts)))
         for rows in blocks(*self.categories.shape):
             residuals = self.categories[rows] + self.deviations[:, 0].astype(np.float32)
@@ -97,27 +139,36 @@ class Sample:
                 f"{label.capitalize()}: {listing(self.data.items[positions])}. {advice}", kind
             )
 
-    def flag_reversed(self) -> None:
-        """Flag items that clearly fall as the rest score rises, for methods that fit no slope."""
-        own, products, rest = self.item_rest_sums
-        clearly = products < -2 * np.sqrt(own * rest / self.counts.sum(axis=1)) - 1e-6
-        self.flag(np.flatnonzero(clearly), "reversed", REVERSED)
+    def flag_reversed(self, slopes: Array | None = None) -> None:
+        """Flag items that clearly fall as the others rise, and have a negative slope if any."""
+        if slopes is None:
+            falling = self.rest_evidence() < -EVIDENCE
+        else:
+            falling = (slopes < 0) & (self.rest_evidence(np.where(slopes < 0, -1, 1)) < -EVIDENCE)
+        self.flag(np.flatnonzero(falling), "reversed", REVERSED)
 
 
 REVERSED = "Able persons score lower there. Check the key or the coding; nothing was flipped."
 
 
-def prepare(data: Data, min_items: int = 2, min_persons: int = 5) -> Sample:
-    """Refuse data that cannot be fitted, and flag what limits the fit."""
+def prepare(
+    data: Data,
+    min_items: int = 2,
+    min_persons: int = 5,
+    *,
+    whole_scale: bool = False,
+    bank: Mapping[Any, Array] | None = None,
+) -> Sample:
+    """Refuse data that cannot be fitted, and flag what limits the fit.
+
+    With ``whole_scale``, every score of a declared scale is a category, even if nobody got it.
+    ``bank`` holds, by name, the category scores of items that are on one scale already.
+    """
     data = as_responses(data)
-    tally = np.array(
-        [
-            (data.values == s).sum(axis=0, dtype=np.int32)
-            for s in range(max(data.values.max(), 0) + 1)
-        ],
-        dtype=np.intp,
-    ).T
-    n_categories = np.count_nonzero(tally, axis=1)
+    counted = np.zeros((len(data.items), MAX_SCORE + 1), dtype=np.intp)
+    for score in range(data.values.max() + 1):
+        counted[:, score] = (data.values == score).sum(axis=0, dtype=np.int32)
+    n_categories = np.count_nonzero(counted, axis=1)
     if (n_categories == 0).any():
         raise ValueError(
             f"Nobody was given {listing(data.items[n_categories == 0])}. Leave it out."
@@ -127,9 +178,9 @@ def prepare(data: Data, min_items: int = 2, min_persons: int = 5) -> Sample:
             f"There are over {MAX_CATEGORIES} different scores on {listing(data.items[many])}. "
             "Leave out totals and ids, or merge scores into fewer categories."
         )
-    scores = np.argsort(tally == 0, axis=1, kind="stable")[:, : n_categories.max()]
-    counts = np.take_along_axis(tally, scores, axis=1)
-    scores = np.where(counts > 0, scores, MISSING)
+    banked = data.items.isin(list(bank)) if bank else np.zeros(len(data.items), dtype=bool)
+    scores = _category_scores(data, counted > 0, whole_scale, bank or {})
+    counts = np.take_along_axis(counted, scores, axis=1) * (scores != MISSING)
     sample = Sample(data, scores, counts, categories_of(data, np.arange(len(scores)), scores))
 
     if sample.size < min_persons:
@@ -143,7 +194,7 @@ def prepare(data: Data, min_items: int = 2, min_persons: int = 5) -> Sample:
             f"not {sample.varying.sum()}"
             + (f": everybody has the same score on {listing(constant)}." if len(constant) else ".")
         )
-    _check_links(sample)
+    _check_links(sample, banked)
 
     if sample.size < len(data):
         empty = listing(data.persons[data.answered == 0], "row")
@@ -155,22 +206,45 @@ def prepare(data: Data, min_items: int = 2, min_persons: int = 5) -> Sample:
         "ability and gives no parameters.",
     )
     sample.flag(
-        np.flatnonzero(scores.max(axis=1) - scores[:, 0] >= n_categories),
+        np.flatnonzero(~banked & (scores.max(axis=1) - scores[:, 0] >= (scores >= 0).sum(axis=1))),
         "unused category",
         "The scores that occur are fitted as neighbouring categories and keep their values. If one "
         "of them is a code for a missing answer, replace it with NaN.",
     )
+    twins = _twins(sample)
     sample.flag(
-        _identical(sample),
+        twins[0],
         "identical answers",
         "Each has a twin with the same score for every person. Check for a copied column.",
+    )
+    sample.flag(
+        twins[1],
+        "mirrored answers",
+        "Each has a twin with exactly the opposite score for every person, so the two are one item "
+        "counted twice. Leave one out.",
     )
     return sample
 
 
-def _check_links(sample: Sample) -> None:
-    """Items are on one scale only if a chain of shared booklets joins them."""
-    booklets = sample.data.booklets[0][:, sample.varying]
+def _category_scores(
+    data: Responses, seen: Array, whole_scale: bool, bank: Mapping[Any, Array]
+) -> Array:
+    """What each item's categories earn, padded with -1, given which scores were ``seen`` on it."""
+    for item, (low, high) in data.scale.items() if whole_scale else ():
+        row = seen[data.items.get_loc(item)]
+        # A constant item has no curves, and one that earns all or nothing has no steps between.
+        if high - low < MAX_CATEGORIES and row.sum() > 1 and row[low + 1 : high].any():
+            row[low : high + 1] = True
+    scores = np.argsort(~seen, axis=1, kind="stable")
+    scores[np.arange(MAX_SCORE + 1) >= seen.sum(axis=1, keepdims=True)] = MISSING
+    for item, row in bank.items():
+        scores[data.items.get_loc(item)] = np.append(row, [MISSING] * (MAX_SCORE + 1 - len(row)))
+    return scores[:, (scores != MISSING).any(axis=0)]
+
+
+def _check_links(sample: Sample, banked: Array) -> None:
+    """Items are on one scale only if a chain of shared booklets, or a bank, joins them."""
+    booklets = np.vstack([sample.data.booklets[0], banked])[:, sample.varying]
     reached = booklets[booklets.sum(axis=1).argmax()]
     while (grown := booklets[booklets[:, reached].any(axis=1)].any(axis=0)).sum() > reached.sum():
         reached = grown
@@ -182,11 +256,23 @@ def _check_links(sample: Sample) -> None:
         )
 
 
-def _identical(sample: Sample) -> list[int]:
-    """Positions of identical items. Most are told apart by their counts alone."""
-    by_counts, by_answers = defaultdict(list), defaultdict(list)
-    for i in np.flatnonzero(sample.varying):
-        by_counts[sample.counts[i].tobytes()].append(i)
-    for i in (i for group in by_counts.values() if len(group) > 1 for i in group):
-        by_answers[sample.categories[:, i].tobytes()].append(i)
-    return sorted(int(i) for group in by_answers.values() if len(group) > 1 for i in group)
+def _twins(sample: Sample) -> tuple[list[int], list[int]]:
+    """Positions of the items that copy another, and of those that mirror another.
+
+    Most are told apart by their counts alone. In a small class two items can agree by luck, so a
+    twin counts only if its answers could have been dealt out in many ways.
+    """
+    counts, varying = sample.counts, np.flatnonzero(sample.varying)
+    log_ways = gammaln(counts.sum(axis=1) + 1) - gammaln(counts + 1).sum(axis=1)
+    by_counts = defaultdict(list)
+    for i in varying[log_ways[varying] > np.log(100 * len(varying) ** 2)]:
+        by_counts[np.sort(counts[i]).tobytes()].append(i)
+    copies, mirrors = [], []
+    for alike in (group for group in by_counts.values() if len(group) > 1):
+        columns = Counter(sample.categories[:, i].tobytes() for i in alike)
+        for i in alike:
+            answers, top = sample.categories[:, i], int((sample.scores[i] != MISSING).sum()) - 1
+            copies += [int(i)] * (columns[answers.tobytes()] > 1)
+            mirror = np.where(answers == MISSING, answers, top - answers)
+            mirrors += [int(i)] * (mirror.tobytes() in columns)
+    return sorted(copies), sorted(mirrors)

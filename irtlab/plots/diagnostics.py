@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ..core.base import one_of
-from ..core.logistic import PartialCredit
 from ..core.messages import listing
 from ..core.model import Model, require_model
+from ..core.parametric import Parametric
 from ..core.responses import Data
 from ..theory.scores import expected_score
 from ..theory.scoring import abilities
@@ -137,8 +137,8 @@ def person_item_map(model: Model, data: Data, *, ax: Axes | None = None) -> Axes
     Steps more than five standard deviations from the mean ability are counted in the end bars.
     """
     items, population = require_model(model).items, model.population
-    if not isinstance(items, PartialCredit):
-        raise ValueError("A person-item map needs difficulties: give a Rasch, 2PL or 3PL model.")
+    if not isinstance(items, Parametric):
+        raise ValueError("A person-item map needs difficulties: give a model with a formula.")
     persons = abilities(model, data).query("answered > 0")["estimate"].to_numpy()
     steps = items.steps[np.isfinite(items.steps)]
     steps = steps.clip(*(population.mean + population.sd * np.array([-5, 5])))

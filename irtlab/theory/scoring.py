@@ -1,16 +1,17 @@
 """From a person's responses to their ability, under any model."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ..core.base import Array, Seed, one_of, whole
-from ..core.knots import Knots
-from ..core.likelihood import blocks, posterior, posteriors, weighted_score_table
-from ..core.logistic import PartialCredit
+from ..core.groups import GroupModel, read_groups
+from ..core.likelihood import posterior, posteriors
 from ..core.messages import listing, warn
 from ..core.model import Model, require_model
-from ..core.populations import Normal
-from ..core.responses import MISSING, Data, as_responses
+from ..core.populations import Population
+from ..core.responses import MISSING, Data, Responses, as_responses
 from ..core.tabulated import Tabulated
 from .modes import modal_abilities
 from .scores import score_distribution
@@ -42,7 +43,7 @@ def abilities(model: Model, data: Data, method: str = "eap") -> pd.DataFrame:
     items, categories = require_model(model).items.observe(data)
     model = Model(items, model.population)
     if method == "eap":
-        estimates, errors = _posterior_means(model, categories)
+        estimates, errors = posterior_moments(model, categories)
     else:
         estimates, errors = modal_abilities(model, categories, method)
 
@@ -64,10 +65,9 @@ def abilities(model: Model, data: Data, method: str = "eap") -> pd.DataFrame:
     return pd.DataFrame(columns, index=data.persons)
 
 
-def _posterior_means(model: Model, categories: Array) -> Array:
+def posterior_moments(model: Model, categories: Array) -> Array:
+    """Each person's posterior mean and SD."""
     nodes, weights = model.quadrature()
-    if (found := _by_weighted_score(model, categories, nodes, weights)) is not None:
-        return found
     powers = np.array([nodes, nodes**2])
     if isinstance(model.items, Tabulated):  # beyond either end of a table, all nodes count as one
         nodes, pool = np.unique(nodes.clip(*model.items.grid[[0, -1]]), return_inverse=True)
@@ -77,58 +77,81 @@ def _posterior_means(model: Model, categories: Array) -> Array:
             totals,
         )
     parts = posteriors(categories, model.items.log_curves(nodes), weights)
-    mean, square = np.hstack([powers @ shares.T for _, shares, _ in parts])
+    mean, square = np.hstack([powers @ r.T for _, r, _ in parts])
     return np.array([mean, np.sqrt(np.maximum(square - mean**2, 0))])
 
 
-def _by_weighted_score(
-    model: Model, categories: Array, nodes: Array, weights: Array
-) -> Array | None:
-    """The posterior means and SDs from a few ``Knots``, where that is as accurate and quicker."""
-    items, population = model.items, model.population
-    smooth = isinstance(population, Normal) and categories.min() != MISSING
-    if not (smooth and isinstance(items, PartialCredit)) or items.guessing.any():
-        return None
-    weighted = np.einsum("pi,i->p", categories, items.slope)
-    knots = Knots(weighted, np.zeros(1, dtype=np.intp), 1, 0.1 / population.sd)
-    if knots.size >= len(weighted):
-        return None
-    (scores, _), given, log_curves = knots.rows(), np.ones((1, len(items))), items.log_curves(nodes)
-    at_knots = np.empty((2, knots.size))
-    for rows in blocks(knots.size, len(nodes)):
-        table = weighted_score_table(scores[rows], given, log_curves, nodes)
-        at_knots[:, rows] = moments(posterior(table, weights)[0], nodes)
-    return np.array([knots.interpolate(moment) for moment in at_knots])
+def moments(r: Array, nodes: Array) -> Array:
+    """The means and the standard deviations of posteriors, one to each row of ``r``."""
+    mean = r @ nodes
+    return np.array([mean, np.sqrt(np.maximum(r @ nodes**2 - mean**2, 0))])
 
 
-def moments(shares: Array, nodes: Array) -> Array:
-    """The means and the standard deviations of posteriors, one to each row of ``shares``."""
-    mean = shares @ nodes
-    return np.array([mean, np.sqrt(np.maximum(shares @ nodes**2 - mean**2, 0))])
-
-
-def plausible_values(model: Model, data: Data, draws: int = 5, rng: Seed = None) -> pd.DataFrame:
+def plausible_values(
+    model: Model, data: Data, draws: int = 5, rng: Seed = None, *, groups: Any = "auto"
+) -> pd.DataFrame:
     """Draw abilities at random from each person's posterior, in a column for each draw.
 
     Together they describe the population that was tested. To compute reliability or consistency
     from them, use them as one: ``Model(model.items, Discrete(values))``.
+
+    Parameters
+    ----------
+    model : Model or fit
+    data : Responses, DataFrame or array
+    draws : int
+    rng : int or Generator, optional
+    groups : str or list, optional
+        If the model was fitted to groups, each person's prior is their own group's population, so
+        that the draws keep the groups' differences. The groups are known for the fitted data, and
+        for any with the same background column. Otherwise give a column or a label for each person,
+        or None for the pooled population.
     """
-    data, rng, draws = as_responses(data), np.random.default_rng(rng), whole("draws", draws, 1)
-    items, categories = require_model(model).items.observe(data)
-    nodes, weights = Model(items, model.population).quadrature(fineness=4)
+    rng, draws = np.random.default_rng(rng), whole("draws", draws, 1)
+    model = require_model(getattr(model, "model", model))
+    data, populations, member = _priors(model, data, groups)
+    items, categories = model.items.observe(data)
+    values = np.empty((len(data), draws))
+    for g, population in enumerate(populations):
+        values[member == g] = _draw(Model(items, population), categories[member == g], draws, rng)
+    return pd.DataFrame(
+        values, index=data.persons, columns=pd.RangeIndex(1, draws + 1, name="draw")
+    )
+
+
+def _priors(model: Model, data: Data, groups: Any) -> tuple[Responses, list[Population], Array]:
+    """The responses, the populations that they come from, and each person's among them."""
+    auto, found = isinstance(groups, str) and groups == "auto", None
+    if isinstance(model, GroupModel) and groups is not None:
+        found = model.groups_in(data) if auto else read_groups(data, groups)
+        if found is None:
+            warn("These persons' groups are unknown, so the draws ignore them. Give groups=.")
+        elif unknown := [label for label in found.labels if label not in model.populations]:
+            raise ValueError(
+                f"The model has {listing(model.populations, 'group')}, but not "
+                f"{listing(unknown, 'group')}. Relabel those persons, or give groups=None."
+            )
+        else:
+            return found.data, [model.populations[label] for label in found.labels], found.member
+    elif not auto and groups is not None:
+        raise ValueError("groups= needs a model that was fitted with groups=.")
+    data = as_responses(data)
+    return data, [model.population], np.zeros(len(data))
+
+
+def _draw(model: Model, categories: Array, draws: int, rng: np.random.Generator) -> Array:
+    nodes, weights = model.quadrature(fineness=4)
     order = np.argsort(nodes)
     nodes, weights = nodes[order], weights[order]
-    values = np.empty((len(data), draws))
-    for rows, shares, _ in posteriors(categories, items.log_curves(nodes), weights):
-        below = shares.cumsum(axis=1)[:, :-1]
+    values = np.empty((len(categories), draws))
+    for rows, r, _ in posteriors(categories, model.items.log_curves(nodes), weights):
+        below = r.cumsum(axis=1)[:, :-1]
         for draw in range(draws):
             position = (rng.random((len(below), 1)) > below).sum(axis=1)
             if model.population.continuous:  # each node stands for the cell around it
                 position = position + rng.uniform(-0.5, 0.5, len(position))
             values[rows, draw] = np.interp(position, np.arange(len(nodes)), nodes)
-    return pd.DataFrame(
-        values, index=data.persons, columns=pd.RangeIndex(1, draws + 1, name="draw")
-    )
+    return values
 
 
 def score_table(model: Model) -> pd.DataFrame:
@@ -140,8 +163,8 @@ def score_table(model: Model) -> pd.DataFrame:
     nodes, weights = require_model(model).quadrature()
     chances = score_distribution(model.items, nodes).T
     scores = np.flatnonzero(chances.any(axis=1))
-    shares, log_marginal = posterior(np.log(np.maximum(chances[scores], 1e-300)), weights)
-    estimates, errors = moments(shares, nodes)
+    r, log_marginal = posterior(np.log(np.maximum(chances[scores], 1e-300)), weights)
+    estimates, errors = moments(r, nodes)
     columns = {"estimate": estimates, "se": errors, "share": np.exp(log_marginal)}
     return pd.DataFrame(columns, index=pd.Index(scores, name="sum_score"))
 

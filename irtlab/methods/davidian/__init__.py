@@ -1,5 +1,5 @@
 """Davidian curves (Woods and Lin, 2009): ``density`` is the population, ``search`` finds promising
-shapes among the likelihood's many peaks, and ``fit`` climbs them with the items.
+shapes among the likelihood's many peaks, and ``fit`` maximises from them with the items.
 """
 
 from .density import Davidian

@@ -59,8 +59,8 @@ class DavidianFamily(Family):
         root = shape @ basis
         return root**2, 2 * root * basis
 
-    def population(self, shape: Array, sd: float, direction: int) -> Population:
-        return Davidian(shape * direction ** np.arange(len(shape)), sd=sd)
+    def population(self, shape: Array, like: Normal, direction: int) -> Population:
+        return Davidian(shape * direction ** np.arange(len(shape)), like.mean, like.sd)
 
 
 def hermite_functions(z: Array, degree: int) -> Array:

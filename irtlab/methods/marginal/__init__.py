@@ -1,7 +1,11 @@
-"""Marginal maximum likelihood, for parametric items and any family of populations.
+"""Marginal maximum likelihood, for any item model and any family of populations (chapter 3).
 
-``expectation`` is the E-step and ``maximisation`` the M-step. ``parameters`` holds the items'
-derivatives, ``families`` says what a population must offer, ``objective`` joins them into one
-function, and ``climb`` finds its maximum. ``result`` puts that on a standard scale, and ``errors``
-and ``lost`` give standard errors.
+Read ``em`` first: it holds the E-step, the M-step and the loop. The rest serves it.
+
+``problem``         the curves, weights and prior at given parameters, on nodes that suit them
+``parameters``      which parameters are free, fixed, tied or under a prior; Newton's step for them
+``families``        shapes of population; ``populations`` gives each group one
+``estimation``      from the user's arguments to a maximum: groups, fixed items, whether a prior
+``result``          the fit on a standard scale; ``errors`` gives its standard errors
+``acceleration``    the same maximum sooner, with ``weighted_score``; a first reading can skip both
 """

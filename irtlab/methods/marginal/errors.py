@@ -1,105 +1,206 @@
-"""Standard errors from the observed information.
+"""Standard errors, from the observed information.
 
-The information in the responses is what we would have if abilities were known, less what is lost by
-not knowing them: the posterior variance of each person's gradient (Louis, 1982).
+The information in the responses is the complete information, which we would have if abilities were
+known, less the missing information: the posterior variance of each person's gradient (Louis, 1982).
+A prior adds its own curvature.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from ...core.base import Array
-from .lost import lost_in_one_booklet, lost_information
-from .objective import Point
+from ...core.likelihood import blocks, log_likelihood_table, posterior
+from ...core.messages import progress
+from .acceleration import fast_e_step
+from .em import Expectation
+from .problem import Iterate
 
 NUDGE = 1e-6
-Report = Callable[[Array, Array], Array]
 
 
-def standard_errors(point: Point, report: Report) -> Array:
-    """The errors of ``report(values, shape)``, an array with a column for each item.
+class Errors:
+    """The covariance of the free parameters at a maximum, and the errors that follow from it."""
 
-    Each column may depend only on its own item's parameters and on the population's shape.
-    """
-    parameters, values, shape = point.objective.parameters, point.values, point.shape
-    number = np.full(values.shape, -1)  # each parameter's place among the free ones
-    number[parameters.free] = np.arange(parameters.free.sum())
-    if parameters.model == "rasch":
-        number[0, parameters.exists[0]] = number.max() + 1
-    information = _observed_information(point, number)
-    scale = (np.abs(np.diag(information)) + 1e-12) ** -0.5
-    unit_free = information * scale * scale[:, None] + 1e-9 * np.eye(len(scale))
-    covariance = np.linalg.inv(unit_free) * scale * scale[:, None]
+    def __init__(self, found: Expectation) -> None:
+        self.found, self.at, problem = found, found.at, found.at.problem
+        items, groups = problem.item_table, problem.population_table
+        of_groups = np.where(groups.own, groups.numbers + items.size, -1)
+        self.numbers, self.n_items = np.append(items.numbers, of_groups), items.size
+        free = np.flatnonzero(self.numbers >= 0)
+        shape = items.size + groups.size, len(self.numbers)
+        #: sums a gradient by x into one by the free parameters: the A' of ``parameters``
+        self.gather = csr_array((np.ones(len(free)), (self.numbers[free], free)), shape)
 
-    base = report(values, shape)  # the delta method, with every item nudged at once
-    nudged = [
-        report(values + NUDGE * row[:, None] * parameters.exists, shape)
-        for row in np.eye(len(values))
-    ]
-    nudged += [report(values, shape + NUDGE * row) for row in np.eye(len(shape))]
-    jacobian = (np.array(nudged) - base) / NUDGE
-    shared = np.arange(len(scale) - len(shape), len(scale))
-    places = np.hstack([number.T, np.tile(shared, (len(number.T), 1))])
-    variances = np.einsum(
-        "mri,imn,nri->ri", jacobian, covariance[places[:, :, None], places[:, None]], jacobian
-    )
-    return np.sqrt(np.where(variances >= 0, variances, np.nan))
+    def of_items(self, report: Callable[[Iterate], Array]) -> Array:
+        """The errors of a table with a column for each item, by the delta method.
 
+        A column may depend on its own item and on the populations, so all items are nudged at once.
+        """
+        at, base = self.at, report(self.at)
+        jacobian, items = np.zeros((*base.shape, len(self.covariance) + 1)), np.arange(base.shape[1])
+        for row, numbers in enumerate(at.problem.item_table.numbers):
+            step = np.zeros(len(at.x))
+            step[row * len(items) + items] = NUDGE * (numbers >= 0)
+            jacobian[:, items, numbers] = (report(at.moved(step)) - base) / NUDGE
+        for number in self._of_reference:
+            jacobian[:, :, number] = (report(self._nudged(number, NUDGE)) - base) / NUDGE
+        return self._errors(jacobian[:, :, :-1])  # the last place took those that are not free
 
-def _observed_information(point: Point, number: Array) -> Array:
-    parameters, used = point.objective.parameters, np.flatnonzero(number >= 0)
-    gather = csr_array(
-        (np.ones(len(used)), (number.ravel()[used], used)), (number.max() + 1, number.size)
-    )
-    complete = _complete_information(point)
-    place = np.arange(number.size).reshape(number.shape)
-    rows, columns = np.broadcast_arrays(place[:, None], place[None])
-    blocks = csr_array((complete.ravel(), (rows.ravel(), columns.ravel())))
-    items = (gather @ blocks @ gather.T).toarray()
-    if parameters.guesses or len(point.objective.step.booklets) > 1:
+    def of_groups(self, report: Callable[[Iterate], Array]) -> Array:
+        """The errors of an array that depends on the populations and on tied parameters alone."""
+        base, first = report(self.at), int(self.at.problem.item_table.own.sum())
+        jacobian = np.zeros((*base.shape, len(self.covariance)))
+        for number in range(first, len(self.covariance)):
+            jacobian[..., number] = (report(self._nudged(number, NUDGE)) - base) / NUDGE
+        return self._errors(jacobian)
+
+    @property
+    def spent_by_prior(self) -> float:
+        """How many of the parameters the prior settles, as against the data."""
+        return float((self.covariance * self._prior_curvature).sum())
+
+    @cached_property
+    def covariance(self) -> Array:
+        """The inverse of the log-posterior's curvature."""
+        information = self._observed_information() + self._prior_curvature
+        scale = (np.abs(np.diag(information)) + 1e-12) ** -0.5
+        unit_free = information * scale * scale[:, None] + 1e-9 * np.eye(len(scale))
+        return np.linalg.inv(unit_free) * scale * scale[:, None]
+
+    @property
+    def _of_reference(self) -> Array:
+        """The free parameters of the first group, whose mean and SD standardise the items."""
+        numbers = self.numbers[self.at.values.size :: len(self.at.weights)]
+        return numbers[numbers >= 0]
+
+    def _errors(self, jacobian: Array) -> Array:
+        flat = csr_array(np.nan_to_num(jacobian.reshape(-1, jacobian.shape[-1])))
+        variances = flat.multiply(flat @ self.covariance).sum(axis=1).reshape(jacobian.shape[:-1])
+        return np.sqrt(np.where(variances >= 0, variances, np.nan))
+
+    def _nudged(self, number: int, size: float) -> Iterate:
+        return self.at.moved(size * (self.numbers == number))
+
+    def _observed_information(self) -> Array:
+        at, n = self.at, self.n_items
+        gather, complete = self.gather[:n, : at.values.size], _complete_information(self.found)
+        place = np.arange(at.values.size).reshape(at.values.shape)
+        rows, columns = np.broadcast_arrays(place[:, None], place[None])
+        by_item = csr_array((complete.ravel(), (rows.ravel(), columns.ravel())))
+        # Nearly all of a parameter's information can be missing, so judge by the intercept's too.
         sizes = np.abs(np.einsum("mmi->mi", complete))
-        if parameters.guesses:  # nearly all its information can be lost, so judge by the intercept
-            sizes[-1] = sizes[1]
-        items -= lost_information(point, gather, 1e-5 * (gather @ sizes.ravel()) + 1e-12)
-    else:
-        items -= lost_in_one_booklet(point, gather)
-    return _with_shape(point, gather, items) if len(point.shape) else items
+        negligible = 1e-5 * (gather @ np.minimum(sizes, sizes[1]).ravel()) + 1e-12
+        information = np.zeros((self.gather.shape[0],) * 2)
+        if n:
+            missing = _missing_information(at, gather, negligible)
+            information[:n, :n] = (gather @ by_item @ gather.T).toarray() - missing
+
+        e_step = fast_e_step(at)  # the populations' few rows come from differences of the gradient
+        for number in range(n, len(information)):
+            down, up = (_gradient(e_step(self._nudged(number, s * NUDGE))) for s in (-1, 1))
+            information[number] = information[:, number] = self.gather @ (down - up) / (2 * NUDGE)
+        return information + self._idle_moves()
+
+    def _idle_moves(self) -> Array:
+        """A move that changes no weight, such as doubling a Davidian polynomial, has no
+        information, and dividing by that would magnify rounding errors. So pin it.
+        """
+        at, pins = self.at, np.zeros((self.gather.shape[0],) * 2)
+        by_group = self.numbers[at.values.size :].reshape(at.population.shape).T
+        for numbers, jacobian, weights in zip(by_group, at.weight_jacobian, at.weights, strict=True):
+            if (free := numbers >= 0).any():
+                sizes, moves = np.linalg.eigh((jacobian[free] * weights) @ jacobian[free].T)
+                idle = moves[:, sizes < 1e-12 * sizes[-1]]
+                pins[np.ix_(numbers[free], numbers[free])] = sizes[-1] * idle @ idle.T
+        return pins * at.problem.model.sample.size
+
+    @cached_property
+    def _prior_curvature(self) -> Array:
+        def gradient(at: Iterate) -> Array:
+            of_items = at.prior.item_gradient * np.ones(at.values.shape)
+            return self.gather @ np.append(of_items, at.prior.population_gradient)
+
+        size = self.gather.shape[0]
+        if not self.at.problem.has_prior:
+            return np.zeros((size, size))
+        nudged = np.array([gradient(self._nudged(number, NUDGE)) for number in range(size)])
+        second = (gradient(self.at) - nudged) / NUDGE
+        return (second + second.T) / 2
 
 
-def _with_shape(point: Point, gather: csr_array, items: Array) -> Array:
-    """The items' information, bordered by that of the population's shape."""
-    size = point.values.size
-    columns = []  # the few rows for the population's shape come from differences of the gradient
-    for nudge in NUDGE * np.eye(len(point.shape)):
-        step = np.append(np.zeros(size), nudge)
-        down, up = point.moved(-step), point.moved(step)
-        item_part = gather @ (down.item_gradient - up.item_gradient).ravel()
-        columns.append(np.append(item_part, (down.gradient - up.gradient)[size:]) / (2 * NUDGE))
-    border = np.array(columns)
-    # A move that changes no weight, such as doubling a Davidian polynomial, has no information, and
-    # dividing by that would magnify rounding errors. Nothing reported depends on it, so pin it.
-    scores = point.scores[: len(point.shape)]
-    sizes, moves = np.linalg.eigh((scores * point.weights) @ scores.T)
-    idle = moves[:, sizes < 1e-12 * sizes[-1]]
-    border[:, len(items) :] += point.objective.parameters.sample.size * sizes[-1] * idle @ idle.T
-    return np.vstack([np.hstack([items, border[:, : len(items)].T]), border])
+def _gradient(found: Expectation) -> Array:
+    """The gradient of the log-likelihood by every entry of x."""
+    of_items = np.einsum("mkiq,kiq->mi", found.at.jacobian, found.answers)
+    return np.append(of_items, np.einsum("gmq,gq->mg", found.at.weight_jacobian, found.persons))
 
 
-def _complete_information(point: Point) -> Array:
-    """Minus the second derivatives with the E-step's counts held fixed: a block for each item."""
-    objective, values = point.objective, point.values
+def _complete_information(found: Expectation) -> Array:
+    """Minus the second derivatives with the E-step's counts held fixed: a block for each item.
+
+    The second derivative of log P is that of P over P, less the square of the first. Only the
+    former needs a nudge, and it is smooth even where guessing is 0 and log P is not.
+    """
+    at, model = found.at, found.at.problem.model
+    ratios = found.answers / np.maximum(at.curves, 1e-300)
 
     def gradient(values: Array) -> Array:
-        return objective.step.gradient(
-            point.found, objective.parameters.curves(values, point.grid.z)[2]
-        )
+        log_curves, jacobian = model.curves(values, at.nodes)
+        return np.einsum("mkiq,kiq->mi", jacobian, np.exp(log_curves) * ratios)
 
-    base = gradient(values)
-    nudges = NUDGE / 10 * np.eye(len(values))[:, :, None] * objective.parameters.exists
-    second = np.array([base - gradient(values + nudge) for nudge in nudges]) * 10 / NUDGE
-    if objective.parameters.guesses:  # near 0, no nudge of guessing is small enough
-        second[-1] = second[:, -1]
-        second[-1, -1] = np.einsum("kiq,kiq->i", point.found.tallies, point.derivatives[-1] ** 2)
-    second[range(len(values)), range(len(values))] += point.stiffness
-    return second
+    nudges = NUDGE / 10 * np.eye(len(at.values))[:, :, None] * model.exists
+    second = gradient(at.values) - np.array([gradient(at.values + nudge) for nudge in nudges])
+    return second * 10 / NUDGE + np.einsum("mkiq,nkiq->mni", at.jacobian * found.answers, at.jacobian)
+
+
+def _missing_information(at: Iterate, gather: csr_array, negligible: Array) -> Array:
+    """The sum over persons of the posterior covariance of their gradients by the item parameters.
+
+    A gradient is smooth in ability, so its covariances with the posterior's first few orthonormal
+    polynomials hold nearly all of its variance. Only steep items on a short test need many. Terms
+    below ``negligible`` on the diagonal are left out.
+    """
+    nodes, persons = at.nodes, at.problem.model.sample.size
+    by_category = at.jacobian.swapaxes(0, 1).reshape(len(at.curves), -1, len(nodes))
+    missing = np.zeros((gather.shape[0], gather.shape[0]))
+    for categories, copies, r in _posteriors(at):
+        chosen = np.tile(categories.T, (len(at.values), 1))
+        basis, before = [np.sqrt(r.T)], np.full(len(copies), np.inf)
+        while len(copies):
+            basis.append(_next_polynomial(basis, nodes))
+            weighted = basis[0] * basis[-1] * np.sqrt(copies)
+            covariances = gather @ sum(
+                (j @ weighted) * (chosen == k) for k, j in enumerate(by_category)
+            )
+            missing += covariances @ covariances.T
+            size = (covariances**2 / negligible[:, None]).max(axis=0) * persons / copies
+            more = (size > 1) | (before > 100)  # one small term may be an accident of symmetry
+            before = size
+            if more.mean() < 0.7:  # enough persons are finished to be worth setting aside
+                chosen, copies, before, *basis = (
+                    part.compress(more, axis=-1) for part in (chosen, copies, before, *basis)
+                )
+    return missing
+
+
+def _posteriors(at: Iterate) -> Iterator[tuple[Array, Array, Array]]:
+    """Each block of answer sheets, with the persons that each stands for and their posteriors."""
+    work = [
+        (sheets, weights, rows)
+        for sheets, weights in zip(at.problem.sheets, at.weights, strict=True)
+        for rows in blocks(len(sheets.copies), len(at.nodes))
+    ]
+    for sheets, weights, rows in progress(work, "Standard errors"):
+        log_l = log_likelihood_table(sheets.categories[rows], at.log_curves)
+        yield sheets.categories[rows], sheets.copies[rows], posterior(log_l, weights)[0]
+
+
+def _next_polynomial(basis: list[Array], nodes: Array) -> Array:
+    """Each person's next orthonormal polynomial, times the root of the posterior, in a column."""
+    following = nodes[:, None] * basis[-1]
+    for earlier in [*basis[-2:], *basis]:  # Gram-Schmidt: two terms matter, the rest is rounding
+        following -= earlier * np.einsum("qp,qp->p", earlier, following)
+    norm = np.sqrt(np.einsum("qp,qp->p", following, following))
+    return following * ((norm > 1e-6) / np.maximum(norm, 1e-6))

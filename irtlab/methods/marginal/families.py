@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...core.base import Array, Seed
 from ...core.populations import REACH, Normal, Population, normal_grid
+from ...theory.scoring import moments
 
 NUDGE = 1e-5
 
@@ -15,83 +16,48 @@ NUDGE = 1e-5
 class Family(ABC):
     """What every family offers. A new one supplies the two abstract methods.
 
-    A family lives on a working scale z. It needs no mean or SD, because the items can shift and
-    stretch instead; the fitted model is standardised afterwards.
+    A family has a shape on a standard scale z. Each group gives it a location and a spread.
     """
 
     reach = REACH  #: the nodes run from -reach to reach
-    redundant = 1  #: how many parameters of a shape change nothing, such as its overall size
     slides = True  #: whether the density is smooth enough to be shifted along the nodes
-    damping = 0.01  #: how much of the complete-data information steadies a step of the population
+    precision = 0.0  #: that of a normal prior about 0 on each parameter of the shape
+    damping = 0.01  #: how much of the complete-data curvature steadies an accelerated step
 
     @abstractmethod
     def density(self, shape: Array, z: Array) -> tuple[Array, Array]:
         """The density up to a constant, and its derivative by each parameter of ``shape``."""
 
     @abstractmethod
-    def population(self, shape: Array, sd: float, direction: int) -> Population:
-        """The population of this shape, with mean 0 and this SD; mirrored if direction is -1."""
+    def population(self, shape: Array, like: Normal, direction: int) -> Population:
+        """The population of this shape, with the mean and SD of ``like``; mirrored if -1."""
 
     def nodes(self, spacing: float) -> Array:
         """The nodes on which to integrate."""
         return normal_grid(spacing, self.reach)[0]
 
-    def widening(self, z: Array) -> Array:
-        """How many times ``spacing`` apart the nodes lie near each z."""
-        return np.ones(len(z))
+    def slope(self, shape: Array, z: Array) -> Array:
+        """The derivative of the density by z."""
+        above, below = self.density(shape, np.append(z + NUDGE, z - NUDGE))[0].reshape(2, -1)
+        return (above - below) / (2 * NUDGE)
 
-    def roughness(self, size: int) -> Array:
-        """The matrix R of a penalty ``shape @ R @ shape / 2`` on the log-likelihood."""
-        return np.zeros((size, size))
-
-    def weights(self, shape: Array, z: Array) -> tuple[Array, Array]:
-        """The nodes' weights, and the derivative of their logarithm by each parameter."""
-        density, derivative = self.density(shape, z)
-        total = density.sum()
-        weights = density / total + 1e-18  # so that a zero of the density has a logarithm
-        return weights, (derivative / weights - derivative.sum(axis=1, keepdims=True)) / total
-
-    def weights_and_scores(self, shape: Array, z: Array) -> tuple[Array, Array]:
-        """As ``weights``, and if the family slides, with the derivatives by shift and stretch."""
-        weights, scores = self.weights(shape, z)
-        if not self.slides:
-            return weights, scores
-        here, beside = self.density(shape, np.append(z, z - NUDGE))[0].reshape(2, -1)
-        shift = (beside - here) / (NUDGE * here.sum() * weights)
-        return weights, np.vstack([scores, shift, z * shift - 1])
-
-    def moments(self, shape: Array, z: Array) -> tuple[float, float]:
+    def moments(self, shape: Array, z: Array) -> Array:
         """The mean and SD of z."""
-        weights, _ = self.weights(shape, z)
-        mean = weights @ z
-        return float(mean), float(np.sqrt(weights @ (z - mean) ** 2))
+        density = self.density(shape, z)[0]
+        return moments(density / density.sum(), z)
 
 
 class NormalFamily(Family):
-    """The normal population, which has no shape to estimate.
-
-    Its nodes are evenly spaced in u, where ``z = 2 sinh(u / 2)``. So they spread out in the tails,
-    where a test has little information and posteriors are wide.
-    """
+    """The normal population, which has no shape to estimate."""
 
     def density(self, shape: Array, z: Array) -> tuple[Array, Array]:
         return np.exp(-(z**2) / 2), np.empty((0, len(z)))
 
-    def population(self, shape: Array, sd: float, direction: int) -> Population:
-        return Normal(0, sd)
+    def slope(self, shape: Array, z: Array) -> Array:
+        return -z * np.exp(-(z**2) / 2)
 
-    def nodes(self, spacing: float) -> Array:
-        return 2 * np.sinh(normal_grid(spacing, 2 * np.arcsinh(self.reach / 2))[0] / 2)
-
-    def widening(self, z: Array) -> Array:
-        return np.sqrt(1 + z**2 / 4)
-
-    def weights_and_scores(self, shape: Array, z: Array) -> tuple[Array, Array]:
-        weights = self.density(shape, z)[0] * self.widening(z)
-        return weights / weights.sum(), np.array([z, z**2 - 1])
-
-    def moments(self, shape: Array, z: Array) -> tuple[float, float]:
-        return 0.0, 1.0
+    def population(self, shape: Array, like: Normal, direction: int) -> Population:
+        return like
 
 
 class Curve(Population):

@@ -1,116 +1,163 @@
-"""Item parameters as one array, and the derivatives of the item curves by each of them.
+"""Which parameters are free, fixed, tied or under a prior, and Newton's step among them.
 
-The array has a column for each item. Its rows are the slope, the intercepts of categories 1, 2, ...
-and, in the 3PL model only, the guessing parameter.
+Parameters stand in a table with a column for each item, or for each group. In effect
+
+    values = fixed + A @ free,
+
+where a free parameter is one column's own, or is shared by tied entries. The Rasch model ties the
+slopes, a bank fixes its items, and the reference group fixes its mean and SD.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from ...core.base import Array, one_of
-from ...core.items import LOG_ZERO
-from ...core.logistic import (
-    Logistic,
-    PartialCredit,
-    log_partial_credit,
-    logit_slopes,
-    unguessed,
-    with_guessing,
-)
-from ..sample import Sample
-
-MIN_ITEMS = {"rasch": 2, "2pl": 3, "3pl": 4}  #: fewer items give fewer facts than parameters
+from ...core.base import Array
+from ..priors import Prior
 
 
-class ItemParameters:
-    """Which parameters a model has on these data, where they start, and what curves they give."""
+@dataclass(frozen=True)
+class Table:
+    """The role of each entry of a table of values. An entry neither own nor tied is fixed."""
 
-    def __init__(self, sample: Sample, model: str) -> None:
-        self.sample, self.model = sample, one_of("items", model, MIN_ITEMS)
-        self.n_categories = sample.counts.shape[1]
-        self.intercepts = slice(1, self.n_categories)
-        self.guesses = self.model == "3pl"
-        exists = sample.counts.T > 0
-        guessable = [exists.sum(axis=0) == 2] if self.guesses else []
-        self.exists = np.array([sample.varying, *exists[1:], *guessable])
-        self.free = self.exists.copy()
-        self.free[0] &= self.model != "rasch"  # Rasch items share one slope, which moves as one
+    own: Array  #: True where an entry is a free parameter by itself
+    tied: Array  #: a layer for each shared parameter, with 1 at the entries that share it
+    low: Array
+    high: Array
+    positive: Array | bool = False  #: True where an entry may approach 0, but never land on it
+    longest_step: Callable[[Array], Array] | None = None  #: for each entry, given the values
+    #: each prior, with the row and the columns that it covers
+    priors: list[tuple[Prior, int, Array]] = field(default_factory=list)
 
     @property
-    def count(self) -> int:
-        """The number of parameters estimated."""
-        return int(self.free.sum()) + (self.model == "rasch")
+    def size(self) -> int:
+        """The number of free parameters."""
+        return int(self.own.sum()) + len(self.tied)
 
-    def start(self) -> Array:
-        """A first guess, from each item's counts and its covariance with the other items.
+    @property
+    def numbers(self) -> Array:
+        """Each entry's place among the free parameters, or -1 if it is fixed."""
+        numbers = np.where(self.own, self.own.cumsum().reshape(self.own.shape) - 1, -1)
+        for shared, layer in enumerate(self.tied, start=int(self.own.sum())):
+            numbers[layer > 0] = shared
+        return numbers
 
-        If ability were normal within each category, with means on a line, Bayes' rule would give
-        exactly a partial credit item. The covariances say how steep that line is.
+    def log_prior(self, values: Array) -> tuple[float, Array, Array]:
+        """The priors' log-density, with its gradient and curvature by each entry."""
+        total, (gradient, curvature) = 0.0, np.zeros((2, *values.shape))
+        for prior, row, columns in self.priors:
+            log_density, gradient[row, columns], curvature[row, columns] = prior(values[row, columns])
+            total += log_density
+        return total, gradient, curvature
 
-        Slopes start positive, and the climb turns those of reversed items. It cannot turn a whole
-        booklet, or break a tie between rising and falling items, so there the signs come first.
-        """
-        sample, (booklets, booklet) = self.sample, self.sample.data.booklets
-        own, products, _ = sample.item_rest_sums
-        variance = np.maximum(own / sample.counts.sum(axis=1), 1e-9)
-        pairs = np.bincount(booklet, sample.data.answered - 1) @ booklets
-        covariance = products / np.maximum(pairs, 1)
-        with_ability = covariance / np.sqrt(np.abs(covariance[sample.varying]).mean() + 1e-9)
-        correlation = (with_ability / np.sqrt(variance)).clip(0.1, 0.85)
-        slope = correlation / np.sqrt(variance) / (1 - correlation**2)
-        if self.model == "rasch":
-            slope[:] = np.median(slope[sample.varying])
-        elif booklets.any(axis=1).sum() > 1 or covariance.sum() <= 0:
-            slope *= sample.directions()
-        slope = slope.clip(-3, 3) * sample.varying
-        within = 2 / (1 + np.sqrt(1 + 4 * slope**2 * variance))  # ability's variance in a category
-        centres = within * (slope * sample.deviations.T) ** 2 / 2
-        heights = np.log(np.maximum(sample.counts.T, 1)) - centres
-        values = np.zeros(self.exists.shape)
-        values[0], real = slope, self.exists[self.intercepts]
-        values[self.intercepts] = np.where(real, heights[1:] - heights[0], LOG_ZERO)
-        return values
 
-    def limits(self, steepest: float) -> Array:
-        """The lowest and the highest value of each parameter."""
-        limits = np.multiply.outer([-np.inf, np.inf], np.ones(self.exists.shape))
-        limits[:, 0] = [[-steepest], [steepest]]
-        if self.guesses:
-            limits[:, -1] = [[0], [1 - 1e-6]]
-        return limits
+def _unchanged(step: Array) -> Array:
+    return step
 
-    def guessing(self, values: Array) -> Array:
-        """Each item's guessing parameter."""
-        return values[-1] if self.guesses else np.zeros(values.shape[1])
 
-    def items(self, values: Array) -> PartialCredit:
-        """The items that have these parameters."""
-        kind = Logistic if self.n_categories == 2 else PartialCredit
-        parts = values[0], values[self.intercepts].T, self.guessing(values)
-        return kind.from_intercepts(*parts, self.sample.scores, self.sample.data.items)
+class Newton(NamedTuple):
+    """A gradient, and how to turn a gradient into a step. All are flat arrays."""
 
-    def values(self, items: PartialCredit) -> Array:
-        """The parameters of these items."""
-        return np.vstack([items.slope, items.intercepts.T, items.guessing])[: len(self.exists)]
+    gradient: Array
+    solve: Callable[[Array], Array]  #: divides a gradient by the curvature
+    #: takes out of steps, one to a row, any move of a parameter that is held at its bound
+    allowed: Callable[[Array], Array] = _unchanged
+    confined: Callable[[Array], Array] = _unchanged  #: bends a step so as to stay within bounds
 
-    def curves(self, values: Array, z: Array) -> tuple[Array, Array, Array]:
-        """The log-curves; their derivatives by ``slope * z``; and those by each parameter."""
-        guessing = self.guessing(values)
-        log_known = log_partial_credit(values[0], values[self.intercepts].T, z)
-        log_curves = with_guessing(log_known, guessing)
-        slopes = logit_slopes(log_known, guessing)
-        derivatives = np.zeros((len(values), *log_known.shape))
-        derivatives[0] = slopes * z
-        indicators = np.eye(self.n_categories)[1:, :, None, None]
-        derivatives[self.intercepts] = indicators - np.exp(log_known[1:, None])
-        if self.guesses:
-            derivatives[self.intercepts, 1] *= unguessed(log_known, guessing)
-            derivatives[-1, 0] = -1 / (1 - guessing[:, None])
-            derivatives[-1, 1] = np.exp(np.minimum(log_known[0] - log_curves[1], 70))
-        return log_curves, slopes, derivatives
+    def step(self) -> tuple[Array, float]:
+        """The step up the gradient, and the gain that it promises if the peak is a parabola's."""
+        step = self.solve(self.gradient)
+        return self.confined(step), step @ self.gradient / 2
 
-    def shift_and_stretch(self, values: Array) -> Array:
-        """How the parameters move if every ability rises by one, and if every ability doubles."""
-        moves = np.zeros((2, *values.shape))
-        moves[0, self.intercepts] = np.outer(np.arange(1, self.n_categories), values[0])
-        moves[1, 0] = values[0]
-        return moves * self.exists
+
+def newton(table: Table, values: Array, gradient: Array, curvature: Array) -> Newton:
+    """Newton's step for the free parameters, given a matrix of ``curvature`` for each column.
+
+    A parameter that presses against its bound, such as guessing at 0, is held there. The column's
+    other parameters then make up for it as best they can.
+    """
+    low, high = np.where(table.positive, np.maximum(values / 3, 1e-6), table.low), table.high
+    inverse = Inverse(table, curvature)
+    wish = inverse(gradient)
+    held = ((wish > 0) & (values >= high)) | ((wish < 0) & (values <= low))
+    if held.any():
+        inverse = Inverse(table, curvature, held)
+        wish = inverse(gradient)
+    # A poorly determined column asks for a long step. Shorten its step alone, not everybody's.
+    excess = 1.0
+    if table.longest_step:
+        excess = np.maximum((np.abs(wish * table.own) / table.longest_step(values)).max(axis=0), 1)
+
+    def solve(flat: Array) -> Array:
+        return inverse(flat.reshape(values.shape), excess).ravel()
+
+    def allowed(flat: Array) -> Array:
+        if not held.any():
+            return flat
+        steps = flat.reshape(-1, *values.shape)
+        return (steps - inverse.with_followers(steps * held)).reshape(flat.shape)
+
+    def confined(flat: Array) -> Array:
+        target = values + flat.reshape(values.shape)
+        if not (over := (target < low) | (target > high)).any():
+            return flat
+        inside = target.clip(low, high)
+        following = target + Inverse(table, curvature, held | over).with_followers(inside - target)
+        return (np.where(over, inside, following.clip(low, high)) - values).ravel()
+
+    return Newton((gradient * (table.own | table.tied.any(axis=0))).ravel(), solve, allowed, confined)
+
+
+class Inverse:
+    """The inverse curvature among the parameters that are free and not ``held``.
+
+    Columns are solved one by one. A shared parameter then moves with each column's own parameters
+    following it, which is the Schur complement.
+    """
+
+    def __init__(self, table: Table, curvature: Array, held: Array | None = None) -> None:
+        own, tied = table.own.T, table.tied
+        if held is not None:
+            own, tied = own & ~held.T, tied[~(tied * held).any(axis=(1, 2))]
+        both = own[:, :, None] & own[:, None, :]
+        self.curvature = curvature = curvature + 1e-8 * np.eye(own.shape[1])
+        self.own = np.linalg.inv(np.where(both, curvature, np.eye(own.shape[1]))) * both
+        self.shared = self.with_followers(tied) if len(tied) else tied
+        if len(tied):
+            among = np.einsum("smi,tmi->st", self.shared, _times(curvature, self.shared))
+            self.among_shared = np.linalg.inv(among)
+
+    def __call__(self, gradient: Array, excess: Array | float = 1.0) -> Array:
+        step = _times(self.own, gradient) / excess
+        if len(self.shared):
+            sizes = self.among_shared @ np.einsum("smi,mi->s", self.shared, gradient)
+            step += np.einsum("s,smi->mi", sizes, self.shared)
+        return step
+
+    def diagonal(self) -> Array:
+        """Each entry's variance, if the curvature is the information."""
+        variances = np.einsum("imm->mi", self.own)
+        if len(self.shared):
+            return variances + np.einsum("smi,st,tmi->mi", self.shared, self.among_shared, self.shared)
+        return variances
+
+    def with_followers(self, change: Array) -> Array:
+        """A forced change, together with the best answer to it of each column's own parameters."""
+        return change - _times(self.own, _times(self.curvature, change))
+
+
+def joined(first: Newton, second: Newton) -> Newton:
+    """The Newton steps of two sets of parameters, side by side."""
+    n = len(first.gradient)
+
+    def each(left: Callable[[Array], Array], right: Callable[[Array], Array]) -> Callable:
+        return lambda x: np.concatenate([left(x[..., :n]), right(x[..., n:])], axis=-1)
+
+    return Newton(np.append(first.gradient, second.gradient), *map(each, first[1:], second[1:]))
+
+
+def _times(matrices: Array, columns: Array) -> Array:
+    """Each column times its own matrix, for one table of columns or a stack of them."""
+    return np.einsum("imn,...ni->...mi", matrices, columns)

@@ -1,4 +1,4 @@
-"""The result of a marginal fit: the summit of the climb, put on a standard scale and checked."""
+"""The result of a marginal fit: the maximum, put on a standard scale and checked."""
 
 from functools import cached_property
 from typing import Any
@@ -7,91 +7,152 @@ import numpy as np
 import pandas as pd
 
 from ...core.base import Array
-from ...core.logistic import PartialCredit
+from ...core.groups import GroupModel
 from ...core.messages import ConvergenceWarning, listing, warn
 from ...core.model import Model
-from ..fit import LikelihoodFit, information_criteria, item_columns
-from ..sample import REVERSED
-from .climb import Summit
-from .errors import standard_errors
-from .objective import Point
+from ...core.populations import Normal
+from ...theory.scoring import moments
+from ..fit import LikelihoodFit
+from .errors import Errors
+from .estimation import Estimate, converged
+from .problem import Iterate
 
 
 class MarginalFit(LikelihoodFit):
-    """A fit by marginal maximum likelihood.
+    """A fit by marginal maximum likelihood, or by the posterior's mode if ``has_prior``.
 
     Attributes
     ----------
+    model : Model
+        With groups, its population pools theirs, so that equal answers get equal scores.
+    models : dict of Model
+        The same items with each group's own population, by the group's label.
+    has_prior : bool
+        Whether a prior steadied the items. The summary says why.
     history : array
-        The log-likelihood, less any penalty, at the start and after each EM cycle.
+        The log-likelihood, plus the log of any prior, at the start and after each EM cycle.
     """
 
-    def __init__(self, method: str, summit: Summit[Point]) -> None:
-        point = self._point = summit.point
-        parameters, self.history = point.objective.parameters, np.array(summit.history)
-        sample, slopes = parameters.sample, point.values[0]
-        _, sd = point.family.moments(point.shape, point.grid.z)
-        self._direction = -1 if slopes.sum() < 0 else 1  # the likelihood cannot tell up from down
-        items = self._items(point.values, point.shape)
-        model = Model(
-            items,
-            point.family.population(point.shape, self._unit(point.values, sd), self._direction),
+    def __init__(self, estimate: Estimate, method: str | None = None) -> None:
+        found, status, history = estimate.chosen
+        at, problem = found.at, found.at.problem
+        self._estimate, self._at, self._errors = estimate, at, Errors(found)
+        self.history, self.has_prior = np.array(history), bool(problem.item_table.priors)
+        self._direction = 1 if estimate.bank else _majority(at.values[0, problem.model.exists[0]])
+
+        items = problem.model.items(self._values(at))
+        populations = {
+            label: problem.family.population(shape, Normal(mean, sd), self._direction)
+            for label, shape, mean, sd in zip(
+                problem.groups.labels, at.population[2:].T, *self._moments(at), strict=True
+            )
+        }
+        self.models = {label: Model(items, each) for label, each in populations.items()}
+        model = self.models[problem.groups.labels[0]]
+        if len(populations) > 1:
+            model = GroupModel(items, populations, problem.groups)
+        self._flag(model, items.slope, status)
+        super().__init__(
+            method or problem.model.name,
+            problem.model.sample,
+            model,
+            found.log_likelihood,
+            problem.n_parameters,
+            converged(estimate.chosen),
         )
 
+    def group_table(self) -> pd.DataFrame:
+        """A row for each group: its ``persons``, and its ``mean`` and ``sd`` with their errors.
+
+        The first group is the reference, whose mean is 0, unless fixed items set the scale.
+        """
+        groups, (mean, sd) = self._at.problem.groups, self._moments(self._at)
+        mean_se, sd_se = self._errors.of_groups(self._moments)
+        columns = {"mean": mean, "mean_se": mean_se, "sd": sd, "sd_se": sd_se}
+        index = pd.Index(groups.labels, name="group")
+        return pd.DataFrame({"persons": groups.sizes} | columns, index=index)
+
+    def summary(self) -> dict[str, str]:
+        facts, estimate, problem = super().summary(), self._estimate, self._at.problem
+        if problem.model.name != self.method:
+            facts["items"] += f" ({problem.model.name})"
+        if problem.fixed.any():
+            facts["items"] += f", of which {problem.fixed.sum()} fixed"
+        if estimate.booklets:
+            facts["booklets"] = estimate.booklets
+        if len(self.models) > 1:
+            shown = [f"{label} ({m.population.mean:.2f})" for label, m in self.models.items()]
+            facts["means"] = listing(shown, "group")
+        if estimate.why_prior:
+            facts["prior"] = f"added, because {estimate.why_prior}; prior=None turns it off"
+        elif self.has_prior:
+            facts["prior"] = f"yours, on {' and '.join(problem.priors)}"
+        return facts
+
+    @property
+    def effective_parameters(self) -> float:
+        """The number of parameters that the data settle, which under a prior is not all of them."""
+        if not self.has_prior:
+            return self.n_parameters
+        return self.n_parameters - float(np.clip(self._errors.spent_by_prior, 0, self.n_parameters))
+
+    def _scale(self, at: Iterate) -> tuple[float, float]:
+        """The origin and the unit of the scale that is reported."""
+        if bank := self._estimate.bank:
+            return -bank.origin / bank.unit, 1 / bank.unit
+        mean, sd = moments(at.weights, at.nodes)[:, 0]
+        return mean, self._direction * at.problem.model.unit(at.values, sd)
+
+    def _values(self, at: Iterate) -> Array:
+        values, bank = at.problem.model.rescaled(at.values, *self._scale(at)), self._estimate.bank
+        return np.where(bank.held, bank.values, values) if bank else values
+
+    def _moments(self, at: Iterate) -> Array:
+        (origin, unit), (means, sds) = self._scale(at), moments(at.weights, at.nodes)
+        return np.array([(means - origin) / unit + 0.0, sds / abs(unit)])
+
+    def _flag(self, model: Model, slopes: Array, status: str) -> None:
+        at, problem = self._at, self._at.problem
+        sample, turn_on = problem.model.sample, "" if problem.steadied else "allow a prior, "
         sample.flag(
-            np.flatnonzero(point.runaway),
+            np.flatnonzero(at.runaway_items),
             "runaway slope",
             "The likelihood keeps rising as the curve steepens, so the fit has not converged. This "
-            "comes of copied items, very rare answers or too few persons: leave those items out, "
-            "or fit a simpler model.",
+            f"comes of copied items, very rare answers or too few persons: {turn_on}leave those "
+            "items out, or fit a simpler model.",
             ConvergenceWarning,
         )
-        if parameters.model == "rasch":
-            sample.flag_reversed()
-            if model.population.sd < 0.01:
-                sample.note("The items have nothing in common, so the SD of ability is about 0.")
-        else:
-            sample.flag(np.flatnonzero(items.slope < 0), "reversed", REVERSED)
-        if not summit.settled:
+        if at.runaway_groups.any():
+            labels = [problem.groups.labels[g] for g in np.flatnonzero(at.runaway_groups)]
             sample.note(
-                f"The fit had not converged after {len(summit.history) - 1} cycles. Raise "
-                "max_cycles, or fit a simpler model.",
+                f"The mean or SD of {listing(labels, 'group')} has run away, so the fit has not "
+                f"converged. Some group is too small or too alike: {turn_on}add persons, or merge it.",
                 ConvergenceWarning,
             )
-        height = point.found.log_likelihood
-        super().__init__(method, sample, model, height, point.n_parameters, _converged(summit))
-
-    def _unit(self, values: Array, sd: float) -> float:
-        """The SD of ability on the scale reported: 1, unless the slopes are fixed at 1 instead."""
-        rasch = self._point.objective.parameters.model == "rasch"
-        return max(np.abs(values[0]).max() * sd, 1e-6) if rasch else 1.0
-
-    def _items(self, values: Array, shape: Array) -> PartialCredit:
-        point = self._point
-        mean, sd = point.family.moments(shape, point.grid.z)
-        scale = self._direction * self._unit(values, sd) / sd
-        items = point.objective.parameters.items(values).rescaled(-mean * scale, scale)
-        if point.objective.parameters.model != "rasch":
-            return items
-        return items.from_intercepts(
-            np.ones(len(items)), items.intercepts, items.guessing, items.scores, items.names
-        )
+        sample.flag_reversed(None if problem.model.rows[0].tied else slopes)
+        if model.population.sd * np.abs(slopes).max() < 0.01:
+            sample.note("The items have nothing in common, so the SD of ability is about 0.")
+        cycles = len(self.history) - 1
+        if status == "out of cycles":
+            message = f"The fit had not converged after {cycles} cycles. Raise max_cycles, or fit"
+            sample.note(f"{message} a simpler model.", ConvergenceWarning)
+        elif status == "stalled" and not at.runaway_items.any():
+            sample.note(
+                "The fit stalled short of a peak, and more cycles would not help. Look for items "
+                "that repeat each other, or fit a simpler model.",
+                ConvergenceWarning,
+            )
 
     @cached_property
-    def _errors(self) -> Array:
-        def report(values: Array, shape: Array) -> Array:
-            return np.array(list(self._estimates(self._items(values, shape)).values()))
-
-        return standard_errors(self._point, report)
-
-    def _estimates(self, items: PartialCredit) -> dict[str, Array]:
-        return item_columns(items, guessing=self._point.objective.parameters.guesses)
+    def _item_errors(self) -> Array:
+        model = self._at.problem.model
+        return self._errors.of_items(lambda at: np.array([*model.columns(self._values(at)).values()]))
 
     def _item_columns(self) -> dict[str, Any]:
         columns, unknown = {}, np.zeros(len(self.data.items), dtype=bool)
-        estimates = self._estimates(self._items(self._point.values, self._point.shape))
-        for (name, values), errors in zip(estimates.items(), self._errors, strict=True):
-            columns[name], columns[f"{name}_se"] = values, errors
+        estimates = self._at.problem.model.columns(self._values(self._at))
+        for (name, values), errors in zip(estimates.items(), self._item_errors, strict=True):
+            columns[name], columns[f"{name}_se"] = values, np.where(np.isnan(values), np.nan, errors)
             unknown |= np.isfinite(values) & np.isnan(errors)
         if unknown.any():
             warn(
@@ -101,16 +162,9 @@ class MarginalFit(LikelihoodFit):
         return columns
 
 
-def _converged(summit: Summit[Point]) -> bool:
-    return summit.settled and not summit.point.runaway.any()
-
-
-def candidate_table(summits: dict[int, Summit[Point]], name: str) -> pd.DataFrame:
-    """The log-likelihood and information criteria of several climbs on the same data."""
-    rows = []
-    for summit in summits.values():
-        point = summit.point
-        persons = point.objective.parameters.sample.size
-        row = information_criteria(point.found.log_likelihood, point.n_parameters, persons)
-        rows.append(row | {"converged": _converged(summit)})
-    return pd.DataFrame(rows, index=pd.Index(summits, name=name))
+def _majority(slopes: Array) -> int:
+    """The likelihood cannot tell up from down, so the items vote. A nearly flat item has only part
+    of a vote, and none has more than one.
+    """
+    typical = np.median(np.abs(slopes))
+    return -1 if slopes.clip(-typical, typical).sum() < 0 else 1

@@ -17,13 +17,13 @@ LOG_FLOOR = -30.0  # no anchor curve is too small to divide by
 class Anchor:
     """Each person's posterior under these curves and weights."""
 
-    def __init__(self, categories: Array, log_curves: Array, weights: Array) -> None:
+    def __init__(self, categories: Array, log_curves: Array, weights: Array, member: Array) -> None:
+        """``weights`` has a row for each group, and ``member`` gives each person's."""
         log_curves = np.maximum(log_curves, LOG_FLOOR)
-        self.curves, self.weights = np.exp(log_curves), weights
-        self.blocks = [
-            (categories[rows], shares)
-            for rows, shares, _ in posteriors(categories, log_curves, weights)
-        ]
+        self.curves, self.blocks = np.exp(log_curves), []
+        for group, own in enumerate(weights):
+            answers = categories[member == group]
+            self.blocks += [(answers[rows], r) for rows, r, _ in posteriors(answers, log_curves, own)]
 
     def with_curves(self, curves: Array) -> tuple[float, Array]:
         """Give each item in turn these curves in place of the anchor's.
@@ -31,25 +31,25 @@ class Anchor:
         Returns the sum of the gains in log-likelihood, and the expected number of persons in each
         category, item and node.
         """
-        ratios, gain, tallies = curves / self.curves, 0.0, np.zeros(curves.shape)
-        for categories, shares in self.blocks:
+        ratios, gain, counts = curves / self.curves, 0.0, np.zeros(curves.shape)
+        for categories, r in self.blocks:
             chosen = categories == np.arange(len(curves))[:, None, None]
-            factors = np.einsum("kpi,kpi->pi", chosen, shares @ ratios.swapaxes(1, 2))
+            factors = np.einsum("kpi,kpi->pi", chosen, r @ ratios.swapaxes(1, 2))
             factors = np.maximum(factors, 1e-200) + (categories < 0)
             gain += np.log(factors).sum()
-            tallies += (chosen / factors).swapaxes(1, 2) @ shares
-        return gain, tallies * ratios
+            counts += (chosen / factors).swapaxes(1, 2) @ r
+        return gain, counts * ratios
 
-    def with_weights(self, weights: Array, scores: Array) -> tuple[float, Array, Array]:
-        """Give the population these weights, whose logarithms have the derivatives ``scores``.
+    def with_weights(self, ratios: Array, jacobian: Array) -> tuple[float, Array, Array]:
+        """Multiply the weights by ``ratios``, whose logarithms have the derivatives ``jacobian``.
 
         Returns the gain in log-likelihood, its gradient and its information.
         """
-        ratios, gain = weights / self.weights, 0.0
-        gradient, information = np.zeros(len(scores)), np.zeros((len(scores), len(scores)))
-        for _, shares in self.blocks:
-            factors = shares @ ratios
-            means = shares @ (scores * ratios).T / factors[:, None]
+        gain, size = 0.0, len(jacobian)
+        gradient, information = np.zeros(size), np.zeros((size, size))
+        for _, r in self.blocks:
+            factors = r @ ratios
+            means = r @ (jacobian * ratios).T / factors[:, None]
             gain += np.log(factors).sum()
             gradient += means.sum(axis=0)
             information += means.T @ means

@@ -32,14 +32,19 @@ class BentNormal(Curve):
 
 
 class BentNormalFamily(Family):
-    """The normal density times the exponential of the bends, whose weights are the shape."""
+    """A normal population, or several pooled, times the exponential of the bends, whose weights
+    are the shape.
+    """
 
     reach = KNOTS[-1]
 
+    def __init__(self, unbent: Population) -> None:
+        self.unbent = unbent
+
     def density(self, shape: Array, z: Array) -> tuple[Array, Array]:
         bends = BASIS(z)[:, BENDS].T
-        density = np.exp(shape @ bends - z**2 / 2)
+        density = np.exp(shape @ bends) * self.unbent.pdf(z)
         return density, bends * density
 
-    def population(self, shape: Array, sd: float, direction: int) -> Population:
-        return BentNormal(self, shape, Normal(0, sd), direction)
+    def population(self, shape: Array, like: Normal, direction: int) -> Population:
+        return BentNormal(self, shape, like, direction)

@@ -1,5 +1,6 @@
-"""Fit spline curves: climb the penalised likelihood, choose the penalty anew, and repeat."""
+"""Fit spline curves: maximise the penalised likelihood, choose the penalty anew, and repeat."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ from ...core.base import finite, whole
 from ...core.logistic import PartialCredit
 from ...core.messages import ConvergenceWarning, rounds
 from ...core.model import Model
+from ...core.populations import Normal
 from ...core.responses import Data
 from ...core.tabulated import OptionCurves, Tabulated
 from ...theory.scoring import log_likelihood
 from ..fit import LikelihoodFit
-from ..marginal.climb import MAX_CYCLES, climb
+from ..marginal.acceleration import QuasiNewton
+from ..marginal.em import MAX_CYCLES, em
+from ..marginal.estimation import estimate
 from ..marginal.result import MarginalFit
-from ..parametric import normal_summit
 from .basis import BASIS, BENDS, KNOTS
 from .objective import SplineObjective, SplinePoint
 from .options import by_option
@@ -45,10 +48,10 @@ class SplineFit(LikelihoodFit):
         items = Tabulated((GRID - mean) / sd, table, names=sample.data.items, scores=sample.scores)
         if labels is not None:
             items, self.likelihood = OptionCurves(items, labels), "options' marginal"
-        model = Model(items, objective.family.population(point.shape, 1, 1))
+        model = Model(items, objective.family.population(point.shape, Normal(), 1))
 
         effective = penalty.effective(point)
-        shape_parameters = np.linalg.solve(point.population_information, point.spread).trace()
+        shape_parameters = np.linalg.solve(point.population_information, point.outer_gradients).trace()
         size = round(effective.sum() + shape_parameters)
         estimates = {
             "difficulty": items.difficulty,
@@ -57,8 +60,7 @@ class SplineFit(LikelihoodFit):
             "bends": effective[:, :, BENDS].sum(axis=(1, 2)),
         }
         self._columns = {name: np.where(sample.varying, x, np.nan) for name, x in estimates.items()}
-        height = log_likelihood(model, sample.data)
-        super().__init__("Splines", sample, model, height, size, converged)
+        super().__init__("Splines", sample, model, log_likelihood(model, sample.data), size, converged)
 
     def _item_columns(self) -> dict[str, Any]:
         return self._columns
@@ -69,6 +71,7 @@ def fit_splines(
     smoothness: float | None = None,
     *,
     options: bool = True,
+    groups: Any = "auto",
     max_cycles: int = MAX_CYCLES,
 ) -> SplineFit:
     """Fit smooth item curves of any shape. The fit's ``abilities()`` are the optimal scores.
@@ -86,8 +89,10 @@ def fit_splines(
     options : bool
         Whether each option, and a blank, gets a curve of its own where the data hold the options
         chosen. Two persons with the same right answers may then get different scores.
+    groups : str or list, optional
+        As for :func:`fit_2pl`. The model keeps only the groups' pooled population.
     max_cycles : int
-        The fit warns, and is marked as not converged, if a climb needs more EM cycles than this.
+        The fit warns, and is marked as not converged, if it needs more EM cycles than this.
 
     Notes
     -----
@@ -109,23 +114,30 @@ def fit_splines(
     if smoothness is not None and not 1e-4 <= finite("smoothness", smoothness).item() <= 1e8:
         raise ValueError(f"smoothness must be from 0.0001 to 1e8, or None, not {smoothness}.")
     max_cycles = whole("max_cycles", max_cycles, 1)
-    summit = normal_summit(data, "2pl", MAX_CYCLES)
-    line = MarginalFit("2PL", summit)  # which also flags reversed and runaway items
+    found = estimate(data, "2pl", groups, whole_scale=False)
+    line = MarginalFit(found)  # which also flags reversed and runaway items
     sample, labels = line.sample, None
     if options and sample.data.options is not None:
         sample, labels = by_option(sample)
 
     assert isinstance(line.model.items, PartialCredit)
-    objective = SplineObjective(sample, line.model.items, min(0.15, line.model.items.resolution))
+    mean, sd = line.model.population.mean, line.model.population.sd
+    each = [model.population for model in line.models.values()]
+    objective = SplineObjective(
+        sample,
+        line.model.items.rescaled(-mean / sd, 1 / sd),
+        found.chosen.found.at.problem.groups,
+        [Normal((group.mean - mean) / sd, group.sd / sd) for group in each],
+    )
     penalty = Penalty(len(sample.scores), sample.scores.shape[1] - 1, smoothness)
     point = SplinePoint(objective, penalty.precision, objective.start)
     before, settled = np.inf, False
     for _ in rounds(MAX_ROUNDS, "Choosing the smoothness"):
-        top = climb(point, max_cycles, TOLERANCE * sample.size)
-        point = top.point
+        e_step, m_step = partial(SplinePoint, objective, point.precision), SplinePoint.m_step
+        point, status, _ = em(point, e_step, QuasiNewton(m_step), max_cycles, TOLERANCE * sample.size)
         effective = penalty.effective(point).sum(axis=(1, 2))
-        settled = top.settled and np.abs(effective - before).sum() < SETTLED * effective.sum()
-        if settled or not top.settled:
+        settled = status == "converged" and np.abs(effective - before).sum() < SETTLED * effective.sum()
+        if settled or status != "converged":
             break
         before = effective
         penalty.update(point)

@@ -13,23 +13,28 @@ from scipy.linalg import null_space
 from scipy.special import log_softmax
 
 from ...core.base import Array
+from ...core.groups import Groups
 from ...core.items import LOG_ZERO
 from ...core.logistic import PartialCredit
+from ...core.populations import Mixture, Normal
+from ..marginal.parameters import Newton
+from ..marginal.populations import normalised
 from ..sample import Sample
 from .anchor import Anchor
 from .basis import BASIS, BENDS, BentNormalFamily
 
 #: The weight on the population's roughness, for each person and at the least. It is not chosen from
 #: the data, which can hardly tell a bent population from a bend that every item shares.
-STIFFNESS, LEAST_STIFFNESS = 0.025, 25.0
+POPULATION_PENALTY, LEAST_PENALTY = 0.025, 25.0
 
 
 class SplineObjective:
     """What stays fixed during a fit: the nodes, each item's contrasts and the 2PL anchor."""
 
-    def __init__(self, sample: Sample, line: PartialCredit, spacing: float) -> None:
-        self.sample, self.family = sample, BentNormalFamily()
-        self.z = self.family.nodes(spacing)
+    def __init__(self, sample: Sample, line: PartialCredit, groups: Groups, populations: list[Normal]) -> None:
+        """``line`` holds the 2PL items and ``populations`` the groups' populations, standardised."""
+        self.sample, self.family = sample, BentNormalFamily(Mixture(populations, groups.sizes))
+        self.z = self.family.nodes(min(0.15, line.resolution))
         self.basis = BASIS(self.z)
         self.real = sample.counts > 0
         n_items, n_categories = self.real.shape
@@ -40,11 +45,18 @@ class SplineObjective:
             others = null_space(np.vander(rank, 2).T) / np.sqrt(2)
             self.ranks[i, self.real[i]] = rank
             self.contrasts[i, self.real[i], : len(rank) - 1] = np.c_[rank - rank.mean(), others]
-        self.stiffness = max(STIFFNESS * sample.size, LEAST_STIFFNESS)
+        self.population_penalty = max(POPULATION_PENALTY * sample.size, LEAST_PENALTY)
         coefficients, shape = self._coefficients_of(line), np.zeros_like(self.basis[0, BENDS])
         self.start = np.append(coefficients, shape)
-        weights, _ = self.family.weights(shape, self.z)
-        self.anchor = Anchor(sample.categories, self.log_curves(coefficients, self.basis), weights)
+        weights = np.array([each.pdf(self.z) for each in populations])
+        weights /= weights.sum(axis=1, keepdims=True)
+        self.unbent = self.weights(shape)[0]
+        log_curves = self.log_curves(coefficients, self.basis)
+        self.anchor = Anchor(sample.categories, log_curves, weights, groups.member)
+
+    def weights(self, shape: Array) -> tuple[Array, Array]:
+        """The pooled population's weights, bent by ``shape``, and the derivatives of their logs."""
+        return normalised(*self.family.density(shape, self.z))
 
     def _coefficients_of(self, line: PartialCredit) -> Array:
         """The 2PL items as splines, with each score shared out among its options."""
@@ -64,7 +76,7 @@ class SplineObjective:
 
 
 class SplinePoint:
-    """The objective at one place, in the form that ``climb`` takes.
+    """The E-step at one place, in the form that ``em`` takes.
 
     ``x`` holds the coefficients, of shape (items, contrasts, basis), and then the population's
     shape. The penalty is half the sum of ``precision`` times the squared coefficients.
@@ -75,36 +87,42 @@ class SplinePoint:
         self.coefficients = x[: precision.size].reshape(precision.shape)
         self.shape = x[precision.size :]
         self.curves = np.exp(objective.log_curves(self.coefficients, objective.basis))
-        height, tallies = objective.anchor.with_curves(self.curves)
-        self.administered = tallies.sum(axis=0)
-        residuals = (tallies - self.administered * self.curves).swapaxes(0, 1)
+        of_items, counts = objective.anchor.with_curves(self.curves)
+        self.administered = counts.sum(axis=0)
+        residuals = (counts - self.administered * self.curves).swapaxes(0, 1)
         #: the gradient by the items' coefficients, before the penalty
-        self.pull = objective.contrasts.swapaxes(1, 2) @ residuals @ objective.basis
-        weights, scores = objective.family.weights(self.shape, objective.z)
-        gain, gradient, self.spread = objective.anchor.with_weights(weights, scores)
-        push = np.append(precision * self.coefficients, objective.stiffness * self.shape)
-        self.height = height + gain - push @ x / 2
-        self.gradient = np.append(self.pull, gradient) - push
+        self.likelihood_gradient = objective.contrasts.swapaxes(1, 2) @ residuals @ objective.basis
+        weights, jacobian = objective.weights(self.shape)
+        ratios = weights / objective.unbent
+        gain, gradient, self.outer_gradients = objective.anchor.with_weights(ratios, jacobian)
+        of_penalty = np.append(precision * self.coefficients, objective.population_penalty * self.shape)
+        self.log_posterior = of_items + gain - of_penalty @ x / 2
+        self.gradient = np.append(self.likelihood_gradient, gradient) - of_penalty
 
-    def moved(self, step: Array) -> "SplinePoint":
-        """The point this step away."""
-        return SplinePoint(self.objective, self.precision, self.x + step)
-
-    def allowed(self, steps: Array) -> Array:
-        """No coefficient has a limit."""
-        return steps
-
-    def refined(self) -> "SplinePoint":
-        """The nodes suit the anchor, which does not change."""
+    @property
+    def at(self) -> "SplinePoint":
+        """A point is its own iterate: it makes its E-step as it is built."""
         return self
 
-    def em_step(self, gradient: Array) -> Array:
+    def moved(self, step: Array) -> Array:
+        """The parameters this step away."""
+        return self.x + step
+
+    def with_finer_nodes(self) -> None:
+        """The nodes suit the anchor, which does not change."""
+
+    def m_step(self) -> Newton:
         """One Newton step for each item on its expected counts, and one for the population."""
-        items, population = np.split(gradient, [self.precision.size])
-        return np.append(
-            self._inverse @ items.reshape(len(self.precision), -1, 1),
-            np.linalg.solve(self.population_information, population),
-        )
+        inverse = penalised_inverse(self.information, self.precision)
+
+        def solve(gradient: Array) -> Array:
+            items, population = np.split(gradient, [self.precision.size])
+            return np.append(
+                inverse @ items.reshape(len(self.precision), -1, 1),
+                np.linalg.solve(self.population_information, population),
+            )
+
+        return Newton(self.gradient, solve)
 
     @cached_property
     def information(self) -> Array:
@@ -121,11 +139,7 @@ class SplinePoint:
     @property
     def population_information(self) -> Array:
         """The information about the population's shape, with its penalty."""
-        return self.spread + self.objective.stiffness * np.eye(len(self.shape))
-
-    @cached_property
-    def _inverse(self) -> Array:
-        return penalised_inverse(self.information, self.precision)
+        return self.outer_gradients + self.objective.population_penalty * np.eye(len(self.shape))
 
 
 def penalised_inverse(information: Array, precision: Array) -> Array:

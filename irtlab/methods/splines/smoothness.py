@@ -61,7 +61,7 @@ class Penalty:
         """The coefficients that one Newton step would give under this penalty, and their shares."""
         precision = self.precision
         covariance = penalised_inverse(point.information, precision)
-        gradient = point.pull - precision * point.coefficients
+        gradient = point.likelihood_gradient - precision * point.coefficients
         step = covariance @ gradient.reshape(len(gradient), -1, 1)
         variances = np.einsum("imm->im", covariance).reshape(precision.shape)
         return point.coefficients + step.reshape(precision.shape), 1 - precision * variances

@@ -1,0 +1,165 @@
+"""Did the takers of different booklets come from one population? (chapter 3)
+
+Booklets handed out at random need one population. So does a test that routes persons by their own
+answers: the likelihood already holds all that the routing used, and groups would bias it. But
+classes or years that differ need a population each. The items that booklets share tell which it is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..core.base import Array
+from ..core.groups import MAX_GROUPS, Groups, one_group
+from ..core.likelihood import blocks
+from ..core.messages import listing
+from ..core.responses import MISSING
+from .sample import Sample
+
+FEWEST = 10  #: persons with exactly the same items who make a booklet
+MOST_OF = 0.6  #: whoever has this share of a booklet's items, and no others, merely skipped some
+MATTERS = 0.05  #: in SDs of ability: how far the items' takers must differ for groups to be fitted
+ROUTED, DOUBTFUL = 0.1, 0.3  #: overlaps of two booklets' scores on the items that they share
+
+
+class Design(NamedTuple):
+    """The groups that the booklets call for, and why."""
+
+    groups: Groups
+    finding: str = ""
+
+
+def find_design(sample: Sample, level: float = 0.05) -> Design:
+    """One population, or one for each booklet if a test at this level shows that they differ.
+
+    Raises a ValueError if the data cannot tell routing from unequal groups.
+    """
+    one = one_group(sample.data)
+    if (found := _booklets(sample)) is None:
+        return Design(one)
+    booklets, member = found
+    takers, totals, z = _compare(sample, booklets, member)
+    pairs = np.count_nonzero(np.triu(z))
+    differ = np.abs(z) > -ndtri(level / 2 / max(pairs, 1))  # Bonferroni
+    if not differ.any() or _displacement(sample, takers, totals) < MATTERS:
+        return Design(one, f"{len(booklets)}, whose takers seem alike, so one population")
+
+    sizes = np.bincount(member)
+    g, h = np.unravel_index(np.argmax(differ * z**2 * (1 / sizes + 1 / sizes[:, None])), z.shape)
+    shared, rows = booklets[g] & booklets[h], np.isin(member, [g, h]) & (sample.data.answered > 0)
+    answers, second = np.maximum(sample.categories[rows][:, shared], 0), member[rows] == h
+    overlap = _overlap(answers, second)
+    if overlap < ROUTED:
+        return Design(one, f"{len(booklets)}, assigned by earlier answers, so one population")
+    if (overlap < DOUBTFUL and sizes[[g, h]].min() >= 30) or _jumps(answers.sum(axis=1), second):
+        raise ValueError(
+            f"The answers to {listing(sample.data.items[shared])} largely, but not wholly, decide "
+            "which booklet a person took. If persons were routed by their own answers, give "
+            "groups=None. If the booklets went to different classes or years, give groups= a "
+            "column or a label for each person."
+        )
+    labels = [f"booklet {number}" for number in range(1, len(booklets) + 1)]
+    finding = f"{len(booklets)}, whose takers differ on the shared items, so a population for each"
+    return Design(Groups(sample.data, labels, member), finding)
+
+
+def _booklets(sample: Sample) -> tuple[Array, Array] | None:
+    """The booklets, in the order of their items, and each person's; None if gaps are just gaps."""
+    patterns, pattern = sample.data.booklets
+    if len(patterns) == 1:
+        return None
+    sizes = np.bincount(pattern) * patterns.any(axis=1)
+    found = _frequent(patterns, sizes)
+    if found is None:  # skipped questions may hide booklets: fill in all that an answer allows
+        given = patterns.astype(np.float32)
+        if (apart := given.T @ given == 0).any():
+            filled = given @ apart.astype(np.float32) == 0
+            if sizes @ patterns.sum(axis=1) > MOST_OF * (sizes @ filled.sum(axis=1)):
+                filled, among = np.unique(filled, axis=0, return_inverse=True)
+                found = _frequent(filled, np.bincount(among.ravel(), sizes))
+                pattern = among.ravel()[pattern]
+    return None if found is None or len(found[0]) < 2 else (found[0], found[1][pattern])
+
+
+def _frequent(patterns: Array, sizes: Array) -> tuple[Array, Array] | None:
+    """The few patterns that nearly all others fit into, and the one that each fits best."""
+    total = sizes.sum()
+    frequent = np.flatnonzero(sizes >= max(FEWEST, total / MAX_GROUPS))
+    rate = sizes @ patterns / total
+    by_chance = total * np.where(patterns[frequent], rate, 1 - rate).prod(axis=1)
+    frequent = frequent[(sizes[frequent] > 2 * by_chance) | (sizes[frequent] == sizes.max())]
+    kept: list[Array] = []
+    for items in sorted(patterns[frequent], key=np.sum, reverse=True):
+        if not any((items <= other).all() and items.sum() >= MOST_OF * other.sum() for other in kept):
+            kept.append(items)
+    if not kept:
+        return None
+    booklets = np.array(sorted(kept, key=np.ndarray.tobytes, reverse=True))
+    outside = patterns.astype(np.float32) @ ~booklets.T
+    best = np.argmin(outside * (patterns.shape[1] + 1) + booklets.sum(axis=1), axis=1)
+    return (booklets, best) if sizes @ (outside.min(axis=1) == 0) >= 0.9 * total else None
+
+
+def _compare(sample: Sample, booklets: Array, member: Array) -> tuple[Array, Array, Array]:
+    """By booklet and item, the takers and the sum of their deviations from the item's mean; and
+    for each two booklets, the z statistic of their difference on the items that they share.
+    """
+    (takers, totals), squares = np.zeros((2, *booklets.shape)), np.zeros((len(booklets),) * 2)
+    signs, answered = sample.directions, sample.data.answered > 0
+    for g, items in enumerate(booklets):
+        answers = sample.categories[(member == g) & answered][:, items]
+        for rows in blocks(*answers.shape):
+            given = answers[rows] != MISSING
+            deviations = (answers[rows] + sample.deviations[items, 0]) * given * signs[items]
+            takers[g, items] += given.sum(axis=0)
+            totals[g, items] += deviations.sum(axis=0)
+            squares[g] += ((deviations @ booklets[:, items].T) ** 2).sum(axis=0)
+    sizes = np.bincount(member, answered)[:, None]
+    means = totals @ booklets.T / sizes  # of g's persons, on the items that g shares with h
+    within = squares - sizes * means**2
+    variance = (within + within.T) / (sizes + sizes.T - 2) * (1 / sizes + 1 / sizes.T)
+    return takers, totals, (means - means.T) / np.sqrt(np.abs(variance) + 1e-12)
+
+
+def _displacement(sample: Sample, takers: Array, totals: Array) -> float:
+    """The SD, over the items, of their takers' mean ability. One population would take it for 0.
+
+    The booklets' means come from a least-squares fit of answer = booklet's effect + item's effect.
+    """
+    share = takers / np.maximum(takers.sum(axis=0), 1)
+    equations = np.diag(takers.sum(axis=1)) - share @ takers.T
+    effects = np.linalg.lstsq(equations, totals.sum(axis=1), rcond=1e-9)[0]
+    products = sample.rest_sums(sample.directions)[1] @ sample.directions
+    covariance = products / (sample.data.answered @ (sample.data.answered - 1))
+    return float(np.std(effects @ share) / np.sqrt(max(covariance, 1e-9)))
+
+
+def _overlap(answers: Array, second: Array) -> float:
+    """The least sum of the two booklets' shares that fall on the wrong side of a cut.
+
+    It is 1 if their scores are alike, and 0 if a cut tells them apart. Tests route by the sum score
+    or by a weighted one, whose weights a regression finds if there are persons enough.
+    """
+    scores = [answers.sum(axis=1)]
+    if len(answers) > 20 * answers.shape[1]:
+        centred = answers - answers.mean(axis=0)
+        scores.append(centred @ np.linalg.lstsq(centred.T @ centred, second @ centred)[0])
+    gaps = []
+    for score in scores:
+        place = np.unique(score.round(9), return_inverse=True)[1]
+        gaps.append(np.bincount(place, second / second.sum() - ~second / (~second).sum()).cumsum())
+    return float(1 - np.abs(np.concatenate(gaps)).max())
+
+
+def _jumps(score: Array, second: Array) -> bool:
+    """Whether the log-odds of the second booklet jump at some score, as under a routing rule that
+    was not always followed. Between two groups they follow a parabola, or nearly.
+    """
+    first_count, second_count = (np.bincount(score, side) + 0.5 for side in (~second, second))
+    weights, log_odds = 1 / (1 / first_count + 1 / second_count), np.log(second_count / first_count)
+    seen = np.flatnonzero(first_count + second_count > 10)
+    if (free := len(seen) - 3) < 1:
+        return False
+    misfit = np.polyfit(seen, log_odds[seen], 2, w=np.sqrt(weights[seen]), full=True)[1].sum()
+    return bool(misfit > free + 5 * np.sqrt(2 * free) + 0.01 * len(score))

@@ -1,0 +1,152 @@
+"""From the user's arguments to a maximum: the groups, the fixed items, and whether a prior is due."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ...core.base import one_of, whole
+from ...core.groups import Groups, one_group, read_groups
+from ...core.messages import listing
+from ...core.responses import MISSING, Data, as_responses
+from ..booklets import find_design
+from ..fit import information_criteria
+from ..item_models import ITEM_MODELS
+from ..priors import Prior
+from ..sample import prepare
+from .acceleration import distinct_sheets, fast_e_step, fast_em
+from .bank import Bank, fixed_items
+from .em import MAX_CYCLES, Expectation, Result, item_derivatives
+from .families import NormalFamily
+from .parameters import Inverse
+from .problem import Problem
+
+#: Maximum likelihood is well determined if the slopes' errors are under this share of the slopes.
+LOOSEST = 0.2
+
+Maximum: TypeAlias = Result[Expectation]
+#: Sets out from the fit with a normal population, and gives fits with others, by their size.
+Search: TypeAlias = Callable[[Maximum], dict[int, Maximum]]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A maximum for each size of population tried, the size chosen, and how they came about."""
+
+    candidates: dict[int, Maximum]
+    size: int
+    bank: Bank | None
+    why_prior: str  #: empty if the model's priors were not used
+    booklets: str  #: what was found of the booklets, if there are any
+
+    @property
+    def chosen(self) -> Maximum:
+        return self.candidates[self.size]
+
+
+def estimate(
+    data: Data,
+    items: str,
+    groups: Any = "auto",
+    fixed: Any = None,
+    prior: str | None = "auto",
+    max_cycles: int = MAX_CYCLES,
+    *,
+    priors: dict[str, Prior | None] | None = None,
+    whole_scale: bool = True,
+    search: Search = lambda normal: {0: normal},
+    size: int | None = None,
+) -> Estimate:
+    """Maximise the likelihood where it is well determined, and otherwise the posterior.
+
+    The first six arguments are those of ``fit_2pl`` and ``fit_davidian``. ``priors`` replace the
+    model's own, by the name of the row. Of the fits that ``search`` gives, the one of this ``size``
+    is chosen, or else the one with the lowest Hannan-Quinn criterion.
+    """
+    kind, max_cycles = ITEM_MODELS[one_of("items", items, ITEM_MODELS)], whole("max_cycles", max_cycles, 1)
+    if prior is not None and not (isinstance(prior, str) and prior.lower() in ("auto", "always")):
+        raise ValueError(f'prior must be "auto", "always" or None, not {prior!r}.')
+    by_booklet = isinstance(groups, str) and groups == "auto"
+    found = one_group(as_responses(data)) if by_booklet or groups is None else read_groups(data, groups)
+    held = None if fixed is None else fixed_items(fixed, found.data.items)
+    sample = prepare(
+        found.data,
+        kind.min_items,
+        whole_scale=whole_scale and prior is not None,  # only a prior can place an empty category
+        bank=None if held is None else dict(zip(held.names, held.scores, strict=True)),
+    )
+    found, booklets = find_design(sample) if by_booklet else (found, "")
+    _check_sizes(found)
+
+    model = kind(sample)
+    bank = None if held is None else Bank(held, model)
+    values = bank.into(model, model.start()) if bank else model.start()
+    is_fixed = bank.held if bank else np.zeros(len(sample.scores), dtype=bool)
+    sheets = distinct_sheets(model, found)
+    plain = Problem(model, NormalFamily(), found, sheets, is_fixed, False, priors or {})
+    standard = np.zeros((2, len(sheets)))
+    start = plain.start(values, standard)
+    e_step = fast_e_step(start)
+    first = e_step(start)
+
+    def finish(why_prior: str) -> Estimate:
+        begin = replace(plain, steadied=True).start(values, standard) if why_prior else first
+        candidates = search(fast_em(begin, max_cycles, expect=e_step))
+        best = candidate_table(candidates)["hq"].idxmin() if len(candidates) > 1 else min(candidates)
+        return Estimate(candidates, int(best) if size is None else size, bank, why_prior, booklets)
+
+    if prior is None:
+        return finish("")
+    result = finish("it was asked for" if prior.lower() == "always" else _why_prior(first))
+    at = result.chosen.found.at
+    if not result.why_prior and (at.runaway_items.any() or at.runaway_groups.any()):
+        return finish("maximum likelihood has no peak")
+    return result
+
+
+def _why_prior(first: Expectation) -> str:
+    """Why maximum likelihood cannot be trusted, judged at the start; or nothing, if it can."""
+    problem, sample = first.at.problem, first.at.problem.model.sample
+    if ((sample.counts == 0) & (sample.scores != MISSING))[~problem.fixed].any():
+        return "nobody chose some categories of the declared scale"
+    return "the data say too little about the slopes" if slope_error(first) > LOOSEST else ""
+
+
+def slope_error(found: Expectation) -> float:
+    """Roughly the slopes' standard error, as a share of the typical slope.
+
+    It is what it would be if abilities were known, divided by the reliability of the EAPs.
+    """
+    at, problem = found.at, found.at.problem
+    free = problem.item_table.numbers[0] >= 0
+    if not free.any():
+        return 0.0
+    variances = Inverse(problem.item_table, item_derivatives(found)[1]).diagonal()[0, free]
+    reliability = found.outer_gradients[:, 0, 0].sum() / problem.model.sample.size
+    return float(np.sqrt(variances.mean()) / np.median(np.abs(at.values[0, free])) / reliability)
+
+
+def _check_sizes(groups: Groups) -> None:
+    if small := [label for label, n in zip(groups.labels, groups.sizes, strict=True) if n < 2]:
+        raise ValueError(
+            f"A mean and an SD need at least 2 persons with answers, which {listing(small, 'group')} "
+            "cannot give. Merge small groups."
+        )
+
+
+def converged(result: Maximum) -> bool:
+    """Whether the loop settled at a peak, and not against a bound."""
+    at = result.found.at
+    return result.status == "converged" and not (at.runaway_items.any() or at.runaway_groups.any())
+
+
+def candidate_table(candidates: dict[int, Maximum], name: str | None = None) -> pd.DataFrame:
+    """The log-likelihood and information criteria of several fits to the same data."""
+    rows = []
+    for result in candidates.values():
+        problem, log_likelihood = result.found.at.problem, result.found.log_likelihood
+        row = information_criteria(log_likelihood, problem.n_parameters, problem.model.sample.size)
+        rows.append(row | {"converged": converged(result)})
+    return pd.DataFrame(rows, index=pd.Index(candidates, name=name))
