@@ -160,3 +160,14 @@ def test_steps_that_are_pinned_down_only_in_pairs_are_estimated():
 def test_running_out_of_cycles_is_reported():
     with pytest.warns(irt.ConvergenceWarning, match="Raise max_cycles"):
         assert not irt.fit_conditional(sample(), max_cycles=1).converged
+
+
+def test_score_groups_join_persons_of_one_booklet_and_sum():
+    nan = np.nan
+    rows = [[2, 1, 2], [1, 2, 2], [2, nan, 2], [1, 1, 1], [2, 2, 1], [1, nan, 1], [2, nan, 2]]
+    groups = prepare(np.array(rows)).score_groups()  # scores 1 and 2 are categories 0 and 1
+    members = sorted(np.flatnonzero(groups.group == g).tolist() for g in range(len(groups.sizes)))
+    assert members == [[0, 1, 4], [2, 6], [3], [5]]
+    assert groups.score[groups.group].tolist() == [2, 2, 2, 0, 2, 0, 2]
+    assert groups.sizes[groups.group].tolist() == [3, 3, 2, 1, 3, 1, 2]
+    assert sorted(groups.first) == [0, 2, 3, 5]

@@ -12,6 +12,7 @@ from ..core.likelihood import blocks
 from ..core.matching import categories_of
 from ..core.messages import DataWarning, listing, warn
 from ..core.responses import MISSING, Data, Responses, as_responses
+from .grouping import ScoreGroups, group_by_score
 
 MAX_CATEGORIES = 30
 
@@ -64,6 +65,10 @@ class Sample:
         own = (self.counts * self.deviations**2).sum(axis=1)
         rest = np.bincount(booklet, totals**2) @ given - 2 * products + own
         return own, products - own, np.maximum(rest, 0)
+
+    def score_groups(self) -> ScoreGroups:
+        """Group all rows, empty ones too, by booklet and by the sum of their categories."""
+        return group_by_score(self.data.booklets[1], np.maximum(self.categories, 0).sum(axis=1))
 
     def directions(self) -> Array:
         """For each item, 1 if it seems to rise with most others and -1 if it seems to fall.

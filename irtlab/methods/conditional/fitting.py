@@ -1,4 +1,4 @@
-"""Climb the conditional likelihood, then find the normal population that suits the items."""
+"""Maximise the conditional likelihood, then find the normal population that suits the items."""
 
 from functools import cached_property
 from typing import Any
@@ -51,7 +51,7 @@ def fit_conditional(data: Data, *, max_cycles: int = 100) -> "ConditionalFit":
     likelihood = ConditionalLikelihood(sample)
     _check_existence(sample, likelihood)
     sample.flag_reversed()
-    values, value, converged = _climb(likelihood, max_cycles)
+    values, value, converged = _maximise(likelihood, max_cycles)
     if not converged:
         message = f"The fit had not converged after {max_cycles} cycles. Raise max_cycles."
         sample.note(message, ConvergenceWarning)
@@ -122,7 +122,7 @@ def _check_existence(sample: Sample, likelihood: ConditionalLikelihood) -> None:
     Draw an arrow from one step to a step of another item if somebody stopped just after the first
     and just short of the second. The estimate exists if arrows lead from every step to every
     other. For right/wrong items it exists only then (Fischer, 1981). Partial credit steps can also
-    be pinned down several at a time, which a trial climb reveals.
+    be pinned down several at a time, which a trial fit reveals.
     """
     item, category = likelihood.item, likelihood.category.astype(np.int8)
     arrows = np.zeros((len(item), len(item)), dtype=np.float32)
@@ -133,7 +133,7 @@ def _check_existence(sample: Sample, likelihood: ConditionalLikelihood) -> None:
         n_parts, part = connected_components(arrows > 0, connection="strong")
         if n_parts == 1:
             return
-    if likelihood.highest.max() > 1 and _has_peak(likelihood):
+    if likelihood.highest.max() > 1 and _has_maximum(likelihood):
         return
     apart = sample.data.items[np.unique(item[part != np.bincount(part).argmax()])]
     raise ValueError(
@@ -143,12 +143,12 @@ def _check_existence(sample: Sample, likelihood: ConditionalLikelihood) -> None:
     )
 
 
-def _has_peak(likelihood: ConditionalLikelihood) -> bool:
+def _has_maximum(likelihood: ConditionalLikelihood) -> bool:
     """Whether Newton's method settles where every direction but the common shift is curved."""
     if not likelihood.counts[likelihood.item, likelihood.category].all():
         return False
     try:
-        values, _, settled = _climb(likelihood, max_cycles=25)
+        values, _, settled = _maximise(likelihood, max_cycles=25)
     except np.linalg.LinAlgError:  # the likelihood is flat in some direction
         return False
     curvatures = np.linalg.eigvalsh(likelihood.at(values, information=True).information)
@@ -161,7 +161,7 @@ def _factorise(information: Array, likelihood: ConditionalLikelihood) -> tuple[A
     return cho_factor(information + information.diagonal().mean() * np.outer(shift, shift))
 
 
-def _climb(likelihood: ConditionalLikelihood, max_cycles: int) -> tuple[Array, float, bool]:
+def _maximise(likelihood: ConditionalLikelihood, max_cycles: int) -> tuple[Array, float, bool]:
     """Newton's method, which keeps its costly Hessian for as long as the steps shrink quickly."""
     log_counts = np.log(likelihood.counts + 0.5)
     values = (log_counts[:, 1:] - log_counts[:, :1])[likelihood.real]
@@ -190,15 +190,15 @@ def _normal_population(items: PartialCredit, likelihood: ConditionalLikelihood) 
         nodes, weights = Model(items, Normal(mean, sd)).quadrature()
         log_curves = items.log_curves(nodes)
         item_means = np.tensordot(k, np.exp(log_curves), axes=1)
-        value, slopes = 0.0, np.zeros(len(nodes))
+        value, gradient = 0.0, np.zeros(len(nodes))
         for rows in blocks(len(likelihood.size), len(nodes)):
             size, score = likelihood.size[rows], likelihood.score[rows, None]
             given = likelihood.booklets[likelihood.booklet[rows]].astype(float)
             table = weighted_score_table(score[:, 0], given, log_curves, nodes)
-            shares, log_marginal = posterior(table, weights)
+            posteriors, log_marginal = posterior(table, weights)
             value += float(size @ log_marginal)
-            slopes += size @ (shares * (score - given @ item_means))
-        return float(-value / persons), -np.array([slopes.sum(), slopes @ (nodes - mean)]) / persons
+            gradient += size @ (posteriors * (score - given @ item_means))
+        return -value / persons, -np.array([gradient.sum(), gradient @ (nodes - mean)]) / persons
 
     limits, precision = [(-50, 50), np.log(SD_LIMITS)], {"ftol": 1e-12, "gtol": 1e-6}
     found = minimize(loss, [0, 0], jac=True, method="L-BFGS-B", bounds=limits, options=precision)

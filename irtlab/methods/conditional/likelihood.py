@@ -41,13 +41,8 @@ class ConditionalLikelihood:
         self.real = sample.scores[:, 1:] != MISSING
         self.item, self.category = np.nonzero(self.real)
         self.category += 1
-        self.booklets, booklet = sample.data.booklets
-        self.highest = self.real.sum(axis=1)
-        sums, width = np.maximum(sample.categories, 0).sum(axis=1), self.highest.sum() + 1
-        keys, group, self.size = np.unique(
-            booklet * width + sums, return_inverse=True, return_counts=True
-        )
-        self.booklet, self.score = np.divmod(keys, width)
+        self.booklets, self.highest = sample.data.booklets[0], self.real.sum(axis=1)
+        group, _, self.size, self.booklet, self.score = sample.score_groups()
         perfect = np.einsum("bi,i->b", self.booklets, self.highest)[self.booklet]
         telling = (self.score > 0) & (self.score < perfect)  # an extreme score has one pattern
         self.telling, answers = np.flatnonzero(telling), sample.categories[telling[group]]
