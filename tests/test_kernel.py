@@ -14,6 +14,7 @@ from scipy import stats
 from scipy.special import expit, ndtri
 
 import irtlab as irt
+from irtlab.methods.kernel.smoothing import nadaraya_watson
 
 REFERENCE = Path(__file__).parent / "reference"
 HEIGHTS = {
@@ -54,6 +55,13 @@ def test_curves_match_kernsmoothirt(kernel):
     found = fit.model.items.expected_scores(reference["grid"])[:, :3].T
     assert_allclose(found, expected, rtol=0, atol=1e-5)
     assert_allclose(irt.fit_kernel(scores).bandwidths, reference["bandwidth"], atol=1e-5)
+
+
+def test_nadaraya_watson_gives_the_average_of_the_chapters_five_students():
+    K, X = np.array([[0, 0.75, 1, 0.75, 0]]), np.eye(2)[[0, 1, 0, 1, 1]]
+    found, denominator = nadaraya_watson(K, X)
+    assert_allclose(found, [[0.4, 0.6]])
+    assert_allclose(denominator, [2.5])
 
 
 def test_tied_ranks_give_the_average_over_every_order_of_the_ties():
@@ -251,6 +259,16 @@ def test_option_curves_keep_their_labels_and_wrong_options_inform_scores():
     assert_allclose(fine.model.items.table, plain.model.items.table, atol=1e-5)
     errors = [abs(fit.abilities()["estimate"] - theta).mean() for fit in (plain, fine)]
     assert errors[1] < 0.95 * errors[0]
+
+
+def test_options_that_cannot_have_a_curve_each_are_refused():
+    data = multiple_choice(200)[0]
+    essays, two_keys = data.options.astype(object), data.scores
+    essays[4], two_keys.loc[:99, 7] = np.arange(200), 1 - two_keys.loc[:99, 7]
+    with pytest.raises(ValueError, match="Item 4 has over 30 different answers"):
+        irt.fit_kernel(irt.Responses(data.scores, options=essays), options=True)
+    with pytest.raises(ValueError, match="One option of item 7 earns different scores"):
+        irt.fit_kernel(irt.Responses(two_keys, options=data.options), options=True)
 
 
 def test_a_floor_gives_equal_scores_and_extreme_scores_are_flagged():

@@ -5,43 +5,40 @@ import numpy as np
 from ...core.base import Array
 from ...core.messages import progress
 from .ranking import Ranking
-from .smoothing import KERNELS, NOBODY, group_weights
+from .smoothing import NOBODY, kernel_matrix, nadaraya_watson
 
+SILVERMAN = {"gaussian": 1.06, "epanechnikov": 2.34, "uniform": 1.84}
 LADDER = 2 ** (np.arange(-16, 33) / 8)  # the candidates, as multiples of the rule of thumb
 
 
 def rule_of_thumb(persons: Array, spread: float, kernel: str) -> Array:
-    """Silverman's bandwidth: 1.06 N^(-1/5) for a Gaussian kernel and abilities with SD 1."""
-    return KERNELS[kernel].rule * spread * persons**-0.2
+    """Silverman's (1986) ``h = 1.06 N**(-1/5)``, for a Gaussian kernel and abilities with SD 1."""
+    return SILVERMAN[kernel] * spread * persons**-0.2
 
 
-def cross_validate(ranking: Ranking, counts: Array, kernel: str, candidates: Array) -> Array:
-    """The mean squared error in predicting each answer from all the others.
+def cross_validate(ranking: Ranking, X: Array, kernel: str, candidates: Array) -> Array:
+    """The mean squared error in predicting each answer from all the others, as in chapter 6::
 
-    Nothing is refitted: leaving out a person who holds the share w of the weight at their own
-    ability divides their residual by 1 - w. Persons of one group who gave one answer share a
-    residual. A person with nobody else within reach is predicted by the mean of all the others.
+        CV(h) = sum_p sum_k ((X_pk - P_k(theta_p)) / (1 - v_p))**2 / N
 
-    ``counts`` has the shape (groups, categories, items), and the result (candidates, items).
+    Nothing is refitted: dividing by 1 - v_p, where v_p is a person's weight at their own ability,
+    leaves them out. A person with nobody else within reach is predicted by the others' mean.
+    ``X`` holds counts by group, category and item, and the result is by candidate and item.
     """
-    persons, overall = counts.sum(axis=1), counts.sum(axis=0)
-    size = persons.sum(axis=0)
-    alone = _squared_residuals(counts, overall[None] / size) * (size / np.maximum(size - 1, 1)) ** 2
-    errors = []
-    for bandwidth in progress(candidates, "Cross-validating"):
-        weights = group_weights(ranking, ranking.centres, kernel, bandwidth)
-        sums = np.tensordot(weights, counts, axes=1)
-        total = np.maximum(sums.sum(axis=1), NOBODY)
-        others = total - weights.diagonal()[:, None]
-        squares = _squared_residuals(counts, sums / total[:, None])
-        squares *= (total / np.maximum(others, NOBODY)) ** 2
-        errors.append(np.where(others > 1e-5, squares, alone).sum(axis=0) / size)
+    N, errors = X.sum(axis=(0, 1)), []
+    alone = _squared_residuals(X, X.sum(axis=0) / N) * (N / np.maximum(N - 1, 1)) ** 2
+    for h in progress(candidates, "Cross-validating"):
+        K = kernel_matrix(ranking.centres, kernel, ranking, h)
+        P, denominator = nadaraya_watson(K, X)
+        others = denominator - K.diagonal()[:, None]  # 1 - v_p is others / denominator
+        squares = _squared_residuals(X, P) * (denominator / np.maximum(others, NOBODY)) ** 2
+        errors.append(np.where(others > 1e-5, squares, alone).sum(axis=0) / N)
     return np.array(errors)
 
 
-def _squared_residuals(counts: Array, curves: Array) -> Array:
-    """Each group's sum of squared residuals, over its members and over the categories."""
-    return (counts * (1 - curves) ** 2 + (counts.sum(axis=1)[:, None] - counts) * curves**2).sum(1)
+def _squared_residuals(X: Array, P: Array) -> Array:
+    """Each group's sum of squared residuals: 1 - P for those in a category, -P for the others."""
+    return (X * (1 - P) ** 2 + (X.sum(axis=1, keepdims=True) - X) * P**2).sum(axis=1)
 
 
 def best(candidates: Array, errors: Array) -> Array:

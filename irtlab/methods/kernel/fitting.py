@@ -1,4 +1,4 @@
-"""Fit item curves by kernel smoothing (Ramsay, 1991)."""
+"""Fit item curves by kernel smoothing (Ramsay, 1991), in the three steps of chapter 6."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,13 +10,16 @@ from scipy.special import ndtr, ndtri
 
 from ...core.base import Array, finite, one_of
 from ...core.messages import listing, progress
+from ...core.model import Model
 from ...core.populations import Normal, as_population
 from ...core.responses import Data, Responses
+from ...core.tabulated import Tabulated
 from ..sample import Sample, prepare
 from .bandwidth import LADDER, best, cross_validate, rule_of_thumb
-from .ranking import Places, Ranking, ranking_scores
+from .options import option_items
+from .ranking import Places, Ranking, ranking_statistics
 from .result import KernelFit
-from .smoothing import KERNELS
+from .smoothing import KERNELS, Smoother, make_monotone
 
 GRID_POINTS = 201
 
@@ -85,46 +88,47 @@ def fit_kernel(
         raise ValueError("options=True needs the chosen options: read the data with a key.")
     present = sample.data.answered > 0
 
-    scores: Iterable[Array]
+    # 1. Rank the persons. Rank r among N has the ability F^-1(r / (N + 1)).
+    statistics: Iterable[Array]
     if abilities is None:
         population = Normal() if population is None else as_population(population)
         if not population.continuous:
             raise ValueError("population must be continuous, such as scipy.stats.uniform(0, 1).")
-        shares = np.arange(1, sample.size + 1) / (sample.size + 1)
-        places = population.quantile(shares)
-        normal_scores = np.linspace(ndtri(shares[0]), ndtri(shares[-1]), GRID_POINTS)
+        levels = np.arange(1, sample.size + 1) / (sample.size + 1)
+        places = population.quantile(levels)
+        normal_scores = np.linspace(ndtri(levels[0]), ndtri(levels[-1]), GRID_POINTS)
         grid = population.quantile(ndtr(normal_scores))
         spread = _spread(population.sd, population.quantile(np.array([0.25, 0.75])))
-        scores = ranking_scores(sample, ranking == "rest")
+        statistics = ranking_statistics(sample, ranking == "rest")
     else:
         own, ranking = _own_abilities(abilities, sample.data), "given"
-        places, scores = np.sort(own[present]), [own]
+        places, statistics = np.sort(own[present]), [own]
         grid = np.linspace(places[0], places[-1], GRID_POINTS)
         spread = _spread(places.std(), np.quantile(places, [0.25, 0.75]))
         default = Normal(places.mean(), places.std())
         population = default if population is None else as_population(population)
     sample.flag_reversed()
-
-    bandwidths, errors = _bandwidths(bandwidth, sample, spread, kernel), None
     validate = isinstance(bandwidth, str) and bandwidth.lower() == "cv"
     most = 20_000 if ranking == "given" and not validate else 2_000
-    rankings = list(progress(map(Places(places, present, most).fill, scores), "Ranking"))
+    rankings = list(progress(map(Places(places, present, most).rank, statistics), "Ranking"))
+
+    # 2. Choose each item's bandwidth.
+    bandwidths, errors = _bandwidths(bandwidth, sample, spread, kernel), None
     if validate:
         candidates = LADDER * rule_of_thumb(np.array(sample.size), spread, kernel)
         errors = _cross_validation(sample, rankings, kernel, candidates)
         bandwidths = best(candidates, errors.to_numpy())
-    return KernelFit(
-        sample,
-        population,
-        np.unique(grid),
-        rankings * (len(bandwidths) // len(rankings)),
-        bandwidths,
-        kernel=kernel,
-        ranking=ranking,
-        monotone=monotone,
-        options=options,
-        cross_validation=errors,
-    )
+
+    # 3. Average the answers nearby, for each item at each ability of the grid.
+    names, width = sample.data.items, sample.scores.shape[1]
+    rankings *= len(names) // len(rankings)  # a ranking by the sum serves every item
+    smoother = Smoother(np.unique(grid), kernel, rankings, bandwidths)
+    curves, persons = smoother.smooth(np.arange(len(names)), sample.categories.T, width)
+    if monotone:
+        curves = np.array(list(map(make_monotone, curves, persons)))
+    items = Tabulated(smoother.grid, curves.swapaxes(0, 1), names=names, scores=sample.scores)
+    model = Model(option_items(sample, smoother) if options else items, population)
+    return KernelFit(sample, model, smoother, (curves, persons), ranking, monotone, errors)
 
 
 def _bandwidths(bandwidth: str | ArrayLike, sample: Sample, spread: float, kernel: str) -> Array:
@@ -152,10 +156,11 @@ def _cross_validation(
     errors, width = [], sample.scores.shape[1]
     batches = list(zip(rankings, np.split(sample.categories.T, len(rankings)), strict=True))
     for ranking, items in progress(batches, "Choosing bandwidths"):
-        counts = np.stack([ranking.tally(item, width) for item in items], axis=2)
+        counts = np.stack([ranking.counts(item, width) for item in items], axis=2)
         errors.append(cross_validate(ranking, counts, kernel, candidates))
-    index = pd.Index(candidates, name="bandwidth")
-    return pd.DataFrame(np.hstack(errors), index, sample.data.items)
+    return pd.DataFrame(
+        np.hstack(errors), pd.Index(candidates, name="bandwidth"), sample.data.items
+    )
 
 
 def _own_abilities(abilities: ArrayLike, data: Responses) -> Array:

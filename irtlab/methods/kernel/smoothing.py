@@ -1,59 +1,72 @@
-"""The smoother of Nadaraya and Watson: a curve is a weighted average of the answers nearby."""
+"""The smoother of chapter 6: an item's curve is a weighted average of the answers nearby."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import ndtri
 
-from ...core.base import Array, confidence_level
+from ...core.base import Array
+from ...core.messages import progress
 from .ranking import Ranking
 
-
-class Kernel(NamedTuple):
-    """A kernel's height at a squared distance, and its constant in Silverman's rule of thumb."""
-
-    height: Callable[[Array], Array]
-    rule: float
-
-
-KERNELS = {
-    "gaussian": Kernel(lambda squared: np.exp(np.minimum(squared, 500) * -0.5), 1.06),
-    "epanechnikov": Kernel(lambda squared: np.maximum(1 - squared, 0), 2.34),
-    "uniform": Kernel(lambda squared: (squared <= 1) * 1.0, 1.84),
+KERNELS: dict[str, Callable[[Array], Array]] = {
+    "gaussian": lambda u: np.exp(-0.5 * np.minimum(u**2, 500)),  # exp is slow where it underflows
+    "epanechnikov": lambda u: np.maximum(1 - u**2, 0),
+    "uniform": lambda u: (np.abs(u) <= 1) * 1.0,
 }
-NOBODY = 1e-9  # a total weight below this means that nobody is within the kernel's reach
-CACHED = 15_000  # kernel heights are computed this many at a time, which is twice as fast
+NOBODY = 1e-9  # a sum of K below this means that nobody is within the kernel's reach
 
 
-def group_weights(ranking: Ranking, theta: Array, kernel: str, bandwidth: float) -> Array:
-    """The weight of one member of each group (columns) in the average at each ability (rows)."""
-    weights, points = np.empty((len(theta), len(ranking.centres))), ranking.points / bandwidth
-    tied, step = len(points) > len(ranking.centres), max(CACHED // len(points), 1)
-    for rows in (slice(start, start + step) for start in range(0, len(theta), step)):
-        heights = KERNELS[kernel].height((theta[rows, None] / bandwidth - points) ** 2)
-        if tied:
-            heights = np.add.reduceat(heights * ranking.shares, ranking.starts, axis=1)
-        weights[rows] = heights
-    return weights
+def kernel_matrix(theta: Array, kernel: str, ranking: Ranking, h: float) -> Array:
+    """``K((theta - theta_p) / h)`` at each theta (rows), for a person of each group (columns)."""
+    u = theta[:, None] / h - ranking.places / h
+    return ranking.average_over_ties(KERNELS[kernel](u))
 
 
-def smooth(weights: Array, counts: Array, grid: Array) -> tuple[Array, Array]:
-    """Each category's share of the weight along the grid, and the persons that it rests on.
+def nadaraya_watson(K: Array, X: Array) -> tuple[Array, Array]:
+    """The curves of Nadaraya (1964) and Watson (1964), by theta and category, and their divisor::
 
-    The second result is the size of a plain average that would be as precise as the weighted one.
-    Where nobody is within reach it is 0, and the curves run straight across the gap.
+        P_k(theta) = sum_p K((theta - theta_p) / h) X_pk / sum_p K((theta - theta_p) / h)
+
+    ``X_pk`` is 1 if person p is in category k. Tied persons have one column of the
+    ``kernel_matrix`` K, so X holds their sum, by group and category (and perhaps item).
     """
-    sums, persons = weights @ counts, counts.sum(axis=1)
-    total = sums.sum(axis=1)
-    seen = total > NOBODY
-    if not seen.any():
-        raise ValueError("The bandwidth is so small that the kernel reaches nobody. Raise it.")
-    curves = sums[seen] / total[seen, None]
-    if not seen.all():
-        curves = np.transpose([np.interp(grid, grid[seen], curve) for curve in curves.T])
-    return curves, seen * total**2 / np.maximum(weights**2 @ persons, NOBODY**4)
+    numerator = np.tensordot(K, X, axes=1)
+    denominator = numerator.sum(axis=1)  # each person given the item is in just one category
+    return numerator / np.maximum(denominator, NOBODY)[:, None], denominator
+
+
+@dataclass(frozen=True)
+class Smoother:
+    """The abilities at which curves are wanted, the kernel, and each item's ranking and h."""
+
+    grid: Array
+    kernel: str
+    rankings: list[Ranking]
+    bandwidths: Array
+
+    def smooth(self, items: Array, categories: Array, width: int) -> tuple[Array, Array]:
+        """These items' curves, from a row of ``categories`` for each, and the persons behind them.
+
+        Weights v_p are as precise as a plain average of ``1 / sum_p v_p**2`` persons. Where nobody
+        is within reach that is 0, and the curves run straight across the gap.
+        """
+        grid, shape = self.grid, (len(items), len(self.grid))
+        curves, persons = np.empty((*shape, width)), np.empty(shape)
+        matrix = lru_cache(1)(partial(kernel_matrix, grid, self.kernel))  # most items share theirs
+        for row in progress(np.argsort(self.bandwidths[items]), "Smoothing"):
+            ranking, h = self.rankings[items[row]], self.bandwidths[items[row]]
+            K, X = matrix(ranking, h), ranking.counts(categories[row], width)
+            P, denominator = nadaraya_watson(K, X)
+            if not (seen := denominator > NOBODY).any():
+                raise ValueError("The bandwidth is so small that it reaches nobody. Raise it.")
+            if not seen.all():
+                P = np.transpose([np.interp(grid, grid[seen], curve) for curve in P[seen].T])
+            curves[row] = P
+            persons[row] = seen * denominator**2 / np.maximum(K**2 @ X.sum(axis=1), NOBODY**4)
+        return curves, persons
 
 
 def make_monotone(curves: Array, persons: Array) -> Array:
@@ -64,11 +77,3 @@ def make_monotone(curves: Array, persons: Array) -> Array:
     at_least = curves[:, ::-1].cumsum(axis=1)
     rising = [isotonic_regression(curve, weights=persons + NOBODY).x for curve in at_least.T]
     return np.maximum(np.diff(rising, axis=0, prepend=0), 0)[::-1].T
-
-
-def wilson_band(share: Array, persons: Array, level: float) -> tuple[Array, Array]:
-    """Wilson's interval for a proportion, which keeps its width at 0 and at 1."""
-    z, share = ndtri((1 + confidence_level(level)) / 2), np.clip(share, 0, 1)
-    middle, half = persons * share + z**2 / 2, z * np.sqrt(persons * share * (1 - share) + z**2 / 4)
-    lower, upper = (middle - half) / (persons + z**2), (middle + half) / (persons + z**2)
-    return np.clip(lower, 0, share), np.clip(upper, share, 1)

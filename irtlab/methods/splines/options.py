@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core.responses import MISSING
+from ..kernel.options import chosen_options
 from ..sample import Sample
 
 MAX_OPTIONS = 12  #: an item with more different answers than this is not multiple choice
@@ -17,23 +18,15 @@ def by_option(sample: Sample) -> tuple[Sample, list[list[Any]]]:
     A blank is an option too, labelled None. An item keeps its scores as its categories if it is
     constant, if it has too many options, or if its options do not decide its score.
     """
-    options = sample.data.options
-    assert options is not None
     categories, labels = sample.categories.copy(), []
     scores = np.full((len(sample.scores), max(MAX_OPTIONS, sample.scores.shape[1])), MISSING)
     counts = np.zeros(scores.shape, dtype=int)
     for i in range(len(scores)):
-        given, chosen = categories[:, i] != MISSING, options.iloc[:, i].cat
-        codes, earned = chosen.codes.to_numpy()[given], sample.data.values[given, i]
-        used, first, option = np.unique(codes, return_index=True, return_inverse=True)
-        if (
-            sample.varying[i]
-            and len(used) <= MAX_OPTIONS
-            and (earned[first][option] == earned).all()
-        ):
-            categories[given, i] = option
-            labels.append([None if code < 0 else chosen.categories[code] for code in used])
-            scores[i, : len(used)], counts[i, : len(used)] = earned[first], np.bincount(option)
+        names, chosen, earned = chosen_options(sample, i, blank_last=False)
+        if sample.varying[i] and len(names) <= MAX_OPTIONS and earned is not None:
+            categories[:, i], scores[i, : len(names)] = chosen, earned
+            counts[i, : len(names)] = np.bincount(chosen[chosen != MISSING])
+            labels.append(names)
         else:
             real = np.flatnonzero(sample.counts[i])
             labels.append([("score", int(score)) for score in sample.scores[i, real]])
