@@ -10,7 +10,8 @@ import pytest
 from scipy import stats
 
 import irtlab as irt
-from irtlab.methods.dirichlet import Prior, ridge, sampler, stick_breaking
+from irtlab.methods.dirichlet import Prior, hamiltonian, sampler, stick_breaking
+from irtlab.methods.dirichlet.chains import diagnose
 from irtlab.methods.dirichlet.groups import Groups
 from irtlab.methods.dirichlet.state import SLOPE_SD, State
 
@@ -111,7 +112,7 @@ def test_joint_test_catches_a_missing_metropolis_correction(monkeypatch):
 
 
 @pytest.mark.parametrize("mixture", [False, True])
-def test_ridge_move_alone_keeps_the_prior(mixture):
+def test_hmc_step_alone_keeps_the_prior(mixture):
     """When an item is too easy to fail, the data say nothing and the prior must be kept."""
     rng, chains = np.random.default_rng(2), 1500
     weights = np.array([stick_breaking(1.0, 16, rng) for _ in range(chains)])
@@ -132,10 +133,27 @@ def test_ridge_move_alone_keeps_the_prior(mixture):
 
     block, before = Groups(np.ones((300, 1), int), np.array([1]), False).blocks[0], measure()
     for _ in range(6):
-        ridge.follow_ridge(state, block, np.arange(-9, 9, 0.3), OPEN, rng)
+        hamiltonian.hmc_step(state, block, np.arange(-9, 9, 0.3), OPEN, rng)
     changes = measure() - before
     assert (changes != 0).mean() > 0.95
     assert np.abs(changes.mean(axis=1) / stats.sem(changes, axis=1)).max() < 3.5
+
+
+@pytest.mark.filterwarnings("ignore::irtlab.ConvergenceWarning")
+@pytest.mark.parametrize("mixture", [False, True])
+def test_hmc_step_gives_more_effective_draws_of_the_cdf(mixture, monkeypatch):
+    population = irt.Mixture([irt.Normal(-1, 0.5), irt.Normal(1.2, 0.6)])
+    data = irt.simulate(irt.Model(irt.Logistic(np.linspace(-2, 2, 10)), population), 5000, rng=1)
+
+    def effective_draws():
+        fit = irt.fit_dp_rasch(data, mixture=mixture, chains=4, draws=150, warmup=50, rng=1)
+        cdfs = fit.posterior(lambda model: model.population.cdf(np.linspace(-2, 2, 9)), 4 * 150)
+        by_chain = cdfs.reshape(150, 4, 9).T
+        return diagnose({("cdf", q): trace for q, trace in enumerate(by_chain)})["ess"].median()
+
+    with_hmc = effective_draws()
+    monkeypatch.setattr(sampler, "hmc_step", lambda *given: None)
+    assert with_hmc > 2 * effective_draws()
 
 
 def test_batched_curves_agree_with_the_core():

@@ -1,5 +1,6 @@
 """Running the chains, putting their draws on one scale, and deciding when there are enough."""
 
+from collections.abc import Callable
 from itertools import count, islice
 from typing import Any
 
@@ -8,9 +9,7 @@ import pandas as pd
 
 from ...core.base import Array
 from ...core.messages import progress
-from .groups import Groups
-from .sampler import start, sweep
-from .state import Prior, State
+from .state import State
 
 MAX_R_HAT, MIN_ESS = 1.01, 400  # the advice of Vehtari et al. (2021)
 STAGES = (400, 800, 1_600, 3_200, 6_400)  # draws a chain, when their number is left open
@@ -18,26 +17,19 @@ FORCED = 25  # the first warm-up sweeps accept every Newton proposal
 
 
 def run_chains(
-    groups: Groups,
-    prior: Prior,
-    mixture: bool,
-    chains: int,
-    draws: int | None,
-    warmup: int,
-    truncation: int,
-    rng: np.random.Generator,
+    state: State, sweep: Callable[..., State], free_slopes: bool, draws: int | None, warmup: int
 ) -> tuple[State, pd.DataFrame]:
-    """Return the draws, a sweep's chains next to each other, and their diagnostics."""
-    state, kept = start(groups, prior, mixture, chains, rng), []
+    """Repeat ``sweep``. Return the draws, a sweep's chains side by side, and their diagnostics."""
+    chains, kept = len(state.means), []
     stages = (draws,) if draws else STAGES
     sweeps = islice(count(1 - warmup), warmup + stages[-1])
     for done in progress(sweeps, "Sampling", draws and warmup + draws):
-        state = sweep(state, groups, prior, truncation, rng, done <= min(FORCED - warmup, 0))
+        state = sweep(state, force=done <= min(FORCED - warmup, 0))
         if done > 0:
             kept.append(state)
         if done in stages:
-            posterior = identified(stack(kept), groups.free_slopes)
-            table = diagnose(traces(posterior, chains, groups.free_slopes))
+            posterior = identified(stack(kept), free_slopes)
+            table = diagnose(traces(posterior, chains, free_slopes))
             if not unsettled(table).any():
                 break
     return posterior, table
@@ -73,8 +65,7 @@ def identified(state: State, free_slopes: bool) -> State:
 
 def traces(state: State, chains: int, free_slopes: bool) -> dict[tuple[str, Any], Array]:
     """Return each monitored quantity by chain and draw, under its kind and its name or position."""
-    found: dict[tuple[str, Any], Array] = {}
-    found |= {("difficulty", i): values for i, values in enumerate(difficulties(state).T)}
+    found: dict[Any, Array] = {("difficulty", i): b for i, b in enumerate(difficulties(state).T)}
     if free_slopes:
         found |= {("slope", i): values for i, values in enumerate(state.slopes.T)}
     else:

@@ -1,5 +1,7 @@
 """Item response models whose population has a Dirichlet process prior."""
 
+from functools import partial
+
 import numpy as np
 
 from ...core.base import Seed, whole
@@ -8,6 +10,7 @@ from ..sample import prepare
 from .chains import run_chains
 from .groups import Groups
 from .posterior import DirichletFit
+from .sampler import start, sweep
 from .state import Prior
 
 
@@ -58,8 +61,7 @@ def fit_dp_rasch(
     >>> fit.posterior(irt.reliability, draws=50).shape
     (50,)
     """
-    method = "Rasch model, Dirichlet process" + (" mixture" if mixture else "")
-    return _fit(method, data, False, bool(mixture), prior, chains, draws, warmup, truncation, rng)
+    return _fit(data, False, bool(mixture), prior, chains, draws, warmup, truncation, rng)
 
 
 def fit_dp_2pl(
@@ -79,12 +81,10 @@ def fit_dp_2pl(
     every person, and its time grows with their number. The arguments and the result are those of
     :func:`fit_dp_rasch`.
     """
-    method = "2PL model, Dirichlet process mixture"
-    return _fit(method, data, True, True, prior, chains, draws, warmup, truncation, rng)
+    return _fit(data, True, True, prior, chains, draws, warmup, truncation, rng)
 
 
 def _fit(
-    method: str,
     data: Data,
     free_slopes: bool,
     mixture: bool,
@@ -109,5 +109,7 @@ def _fit(
     steps = np.count_nonzero(sample.counts[positions], axis=1) - 1
     groups = Groups(sample.categories[:, positions], steps, free_slopes)
     rng = np.random.default_rng(rng)
-    kept, diagnostics = run_chains(groups, prior, mixture, chains, draws, warmup, truncation, rng)
-    return DirichletFit(method, sample, groups, positions, kept, diagnostics, chains)
+    state = start(groups, prior, mixture, chains, rng)
+    step = partial(sweep, groups=groups, prior=prior, truncation=truncation, rng=rng)
+    kept, diagnostics = run_chains(state, step, free_slopes, draws, warmup)
+    return DirichletFit(sample, groups, positions, kept, diagnostics, chains)

@@ -1,14 +1,17 @@
 """Persons whom the model cannot tell apart, and their allocation to abilities.
 
 In the Rasch family, everyone with the same booklet and sum score has the same posterior, so one
-multinomial draw places them all. With free slopes each person is a group of one.
+multinomial draw seats them all. With free slopes each person is a group of one.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from ...core.base import Array
+from ...core.likelihood import posterior
+from ..grouping import group_by_score
 from .state import State
 
 BLOCK = 500  # groups handled at once, which bounds memory however many persons there are
@@ -19,112 +22,111 @@ class Block:
     """Some groups, sorted by booklet."""
 
     sizes: Array  # persons in each group
-    scores: Array  # groups, items: the answers of one member, 0 where not given
+    answers: Array  # groups, items: the categories of one member, 0 where not given
     booklets: Array  # booklets, items: which items each booklet holds
     booklet: Array  # the booklet of each group
     firsts: Array  # the first group of each booklet
 
     def weighted_scores(self, state: State) -> Array:
-        """Return the sufficient statistic for ability, by chain and group."""
-        return state.slopes @ self.scores.T
+        """Return the sufficient statistic for ability, by chain and group: the Rasch sum score."""
+        return state.slopes @ self.answers.T
 
-    def posterior(self, scores: Array, nodes: Array, weights: Array, normaliser: Array) -> Array:
-        """Return the posterior over nodes, by chain, group and node, from weighted scores."""
-        by_booklet = np.log(weights + 1e-300)[:, None] - self.booklets @ normaliser
-        by_booklet = np.moveaxis(by_booklet, 2, 0).astype(scores.dtype)  # nodes first is faster
-        table = np.ascontiguousarray(nodes.T[..., None], scores.dtype) * scores
+    def log_joint(self, s: Array, theta: Array, w: Array, normaliser: Array) -> Array:
+        """Return the log-odds that a weighted score s comes from node q, by node, chain and group::
+
+            log w_q + s theta_q - sum_i log(1 + exp(theta_q - b_i))
+
+        The terms of the sum, over the booklet's items, are the ``normaliser`` of ``State.curves``.
+        """
+        by_booklet = np.log(w + 1e-300)[:, None] - self.booklets @ normaliser
+        by_booklet = np.moveaxis(by_booklet, 2, 0).astype(s.dtype)  # nodes first is faster
+        table = np.ascontiguousarray(theta.T[..., None], s.dtype) * s
         table += by_booklet if len(self.booklets) == 1 else by_booklet[..., self.booklet]
-        table -= table.max(axis=0)
-        np.exp(np.maximum(table, -60, out=table), out=table)  # exp is slow where it underflows
-        table /= table.sum(axis=0)
-        return np.moveaxis(table, 0, 2)
+        return table
+
+    def posterior(self, s: Array, theta: Array, w: Array, normaliser: Array) -> Array:
+        """Return the posterior by chain, group and node: ``log_joint`` as probabilities."""
+        table = self.log_joint(s, theta, w, normaliser).reshape(-1, s.size).T
+        return posterior(table, np.ones(1))[0].reshape(*s.shape, -1)  # w is in the table already
 
 
 @dataclass(frozen=True)
 class Allocation:
-    """All that the other updates need to know about where the persons were placed."""
+    """All that the other steps need to know about where the persons are seated."""
 
-    persons: Array  # chains, nodes: how many sit at each node
-    scores: Array  # chains, nodes: the total of their sum scores (Rasch only)
+    nodes: Array  # chains, nodes: the abilities theta_q
+    persons: Array  # chains, nodes: how many sit at each
+    totals: Array  # chains, nodes: the total of their sum scores (Rasch only)
     takers: Array  # chains, items, nodes: how many of them were given each item
     products: Array  # chains, items: the sum over persons of item score times ability (2PL only)
+
+    def at(self, chain: Array, node: Array) -> "Allocation":
+        """Keep only these nodes of each chain."""
+        nodes, persons, totals = (x[chain, node] for x in (self.nodes, self.persons, self.totals))
+        takers = self.takers[chain, :, node].swapaxes(1, 2).copy()
+        return Allocation(nodes, persons, totals, takers, self.products)
 
 
 class Groups:
     """Responses reduced to what the sampler needs.
 
-    Parameters
-    ----------
-    scores : array by person and item
-        Whole numbers from zero, negative where an item was not administered.
-    steps : array
-        The highest possible score on each item.
-    free_slopes : bool
-        False for the Rasch family.
+    ``categories`` is by person and item, and negative where an item was not administered. ``steps``
+    holds each item's highest category, and ``free_slopes`` is False for the Rasch family.
     """
 
-    def __init__(self, scores: Array, steps: Array, free_slopes: bool):
-        given = scores >= 0
+    def __init__(self, categories: Array, steps: Array, free_slopes: bool):
+        given, answers = categories >= 0, np.maximum(categories, 0)
         answered = given.sum(axis=1) > 0
-        points = np.maximum(scores, 0)
-        self.free_slopes = free_slopes
-        self.persons = int(answered.sum())
+        self.free_slopes, self.persons = free_slopes, int(answered.sum())
         self.has_step = np.arange(steps.max()) < steps[:, None]
         self.takers = given.sum(axis=0)
-        self.reached = np.stack([(scores > k).sum(axis=0) for k in range(steps.max())], axis=1)
+        self.reached = np.stack([(answers > k).sum(axis=0) for k in range(steps.max())], axis=1)
 
-        # Sorting makes the result independent of the order of the rows. Empty rows come last,
+        # Sorting makes the draws independent of the order of the rows. Empty rows come last,
         # with size zero, so that they are scored without touching the chains.
-        pattern = points.T if free_slopes else [points.sum(axis=1)]
-        order = np.lexsort([*pattern, *np.packbits(~given, axis=1).T, ~answered])
-        new_booklet = np.r_[True, np.diff(given[order], axis=0).any(axis=1)]
-        new_score = np.r_[True, np.diff(points.sum(axis=1)[order]) != 0]
-        new_group = new_booklet | new_score | (free_slopes & answered[order])
-        self.group = np.empty_like(order)
-        self.group[order] = np.cumsum(new_group) - 1
-        members, booklet = order[new_group], np.cumsum(new_booklet)[new_group]
-        sizes = np.bincount(self.group[answered], minlength=len(members))
+        packed = np.packbits(~given, axis=1)[:, ::-1].copy()
+        booklet = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
+        score = np.lexsort(answers.T).argsort() * answered if free_slopes else answers.sum(axis=1)
+        self.group, first, sizes, booklet, _ = group_by_score(booklet, score)
+        sizes = sizes * answered[first]
 
-        self.blocks = []
-        filled = np.count_nonzero(sizes)
-        for rows in np.split(np.arange(len(members)), [*range(BLOCK, filled, BLOCK), filled]):
+        self.blocks, filled = [], np.count_nonzero(sizes)
+        for rows in np.split(np.arange(len(first)), [*range(BLOCK, filled, BLOCK), filled]):
             if len(rows):
                 _, firsts, index = np.unique(booklet[rows], return_index=True, return_inverse=True)
-                sheets = points[members[rows]].astype(np.float32)
-                self.blocks.append(
-                    Block(sizes[rows], sheets, given[members[rows[firsts]]], index, firsts)
-                )
+                sheets = answers[first[rows]].astype(np.float32)
+                booklets = given[first[rows[firsts]]]
+                self.blocks.append(Block(sizes[rows], sheets, booklets, index, firsts))
 
-    def allocate(
-        self, state: State, nodes: Array, weights: Array, rng: np.random.Generator
-    ) -> Allocation:
-        """Draw a node for every person, and return the totals."""
-        normaliser, _ = state.curves(nodes)
-        persons, scores = np.zeros(nodes.shape), np.zeros(nodes.shape)
+    def allocate(self, state: State, theta: Array, w: Array, rng: Generator) -> Allocation:
+        """Draw each person's node from their posterior over nodes theta with weights w."""
+        normaliser, _ = state.curves(theta)
+        persons, totals = np.zeros(theta.shape), np.zeros(theta.shape)
         takers, products = np.zeros(normaliser.shape), np.zeros(state.slopes.shape)
         for block in (block for block in self.blocks if block.sizes.any()):
-            weighted = block.weighted_scores(state)
-            if self.free_slopes:  # single precision is ample for a draw, and twice as fast
-                posterior = block.posterior(weighted.astype(np.float32), nodes, weights, normaliser)
-                node = draw_nodes(posterior, rng)
-                products += np.take_along_axis(nodes, node, axis=1) @ block.scores
-                counts = np.zeros((len(nodes), len(block.booklets), nodes.shape[1]))
-                np.add.at(counts, (np.arange(len(nodes))[:, None], block.booklet, node), 1)
-            else:
-                posterior = block.posterior(weighted, nodes, weights, normaliser)
-                counts = rng.multinomial(block.sizes, posterior).astype(float)
-                scores += (weighted[:, None] @ counts)[:, 0]
-                counts = np.add.reduceat(counts, block.firsts, axis=1)
+            s = block.weighted_scores(state)
+            if not self.free_slopes:
+                seated = rng.multinomial(block.sizes, block.posterior(s, theta, w, normaliser))
+                totals += (s[:, None] @ seated)[:, 0]
+                counts = np.add.reduceat(seated, block.firsts, axis=1, dtype=float)  # by booklet
+            else:  # single precision is ample for a draw, and twice as fast
+                node = draw_nodes(block.log_joint(s.astype(np.float32), theta, w, normaliser), rng)
+                products += np.take_along_axis(theta, node, axis=1) @ block.answers
+                counts = np.zeros((len(theta), len(block.booklets), theta.shape[1]))
+                np.add.at(counts, (np.arange(len(theta))[:, None], block.booklet, node), 1)
             persons += counts.sum(axis=1)
             takers += block.booklets.T @ counts
-        return Allocation(persons, scores, takers, products)
+        return Allocation(theta, persons, totals, takers, products)
 
 
-def draw_nodes(posterior: Array, rng: np.random.Generator) -> Array:
-    """Draw one node from each posterior, by counting how many it takes to pass a uniform draw."""
-    left = rng.random(posterior.shape[:2], dtype=np.float32) * np.float32(1 - 1e-5)  # for rounding
+def draw_nodes(log_joint: Array, rng: Generator) -> Array:
+    """Draw a node for each group of one, by counting how many it takes to pass a uniform draw."""
+    log_joint -= log_joint.max(axis=0)
+    odds = np.exp(log_joint.clip(-60, 0, out=log_joint), out=log_joint)  # underflow would be slow
+    odds /= odds.sum(axis=0)
+    left = rng.random(odds.shape[1:], dtype=np.float32) * np.float32(1 - 1e-5)  # for rounding
     node = np.zeros(left.shape, dtype=np.int16)
-    for shares in np.moveaxis(posterior, 2, 0)[:-1]:
-        left -= shares
+    for probability in odds[:-1]:
+        left -= probability
         node += left >= 0
     return node

@@ -1,9 +1,10 @@
-"""Updates of items and atoms: Metropolis steps whose proposals come from Newton's method."""
+"""Steps 2 and 3 of the sweep: Metropolis steps with Newton proposals (after Gamerman, 1997)."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.random import Generator
 
 from ...core.base import Array
 from .groups import Allocation, Groups
@@ -13,26 +14,24 @@ Target = Callable[[Array], tuple[Array, Array, Array]]
 FREEDOM = 5  # a normal proposal would stick in the long tail of an item that few get wrong
 
 
-def newton_metropolis(
-    x: Array, target: Target, tries: int, rng: np.random.Generator, force: bool
-) -> Array:
+def newton_metropolis(x: Array, target: Target, tries: int, rng: Generator, force: bool) -> Array:
     """Update many independent blocks of parameters, one block to a row of ``x``.
 
-    ``target`` returns each block's log-density, gradient and curvature (minus the Hessian). The
+    ``target`` returns each block's log-posterior, gradient and curvature (minus the Hessian). The
     proposal is a t distribution with that curvature, centred one Newton step away. It is so close
     to the target that most proposals are accepted, with nothing to tune. ``force`` accepts all of
     the ``tries``, which carries a chain in from a distant start.
     """
 
     def approximate(point: Array) -> tuple[Array, ...]:
-        log_density, gradient, curvature = target(point)
+        log_posterior, gradient, curvature = target(point)
         if point.shape[-1] == 1:  # the same as below, without the cost of a matrix routine
             root, covariance = np.sqrt(curvature), 1 / curvature
         else:
             root, covariance = np.linalg.cholesky(curvature), np.linalg.inv(curvature)
         step = np.einsum("...jk,...k->...j", covariance, gradient)
         step /= np.abs(step).max(axis=-1, keepdims=True, initial=1)  # never more than one logit
-        return log_density, point.copy(), point + step, root, covariance
+        return log_posterior, point.copy(), point + step, root, covariance
 
     def log_proposal(root: Array, z: Array) -> Array:
         fall = (FREEDOM + z.shape[-1]) / 2 * np.log1p(np.vecdot(z, z) / FREEDOM)
@@ -54,22 +53,21 @@ def newton_metropolis(
     return x
 
 
-def accepted(log_ratio: Array, rng: np.random.Generator) -> Array:
+def accepted(log_ratio: Array, rng: Generator) -> Array:
     """Accept each proposal with probability ``min(1, exp(log_ratio))``."""
     return log_ratio > -rng.standard_exponential(log_ratio.shape)
 
 
 def update_items(
-    state: State,
-    groups: Groups,
-    nodes: Array,
-    placed: Allocation,
-    prior: Prior,
-    rng: np.random.Generator,
-    force: bool,
+    state: State, groups: Groups, seating: Allocation, prior: Prior, rng: Generator, force: bool
 ) -> None:
-    """Update every item. Given the abilities, each is a small logistic regression."""
-    steps = groups.has_step.shape[1]
+    """Step 2. Given the abilities, each item is a small logistic regression, with log-posterior::
+
+        log prior(b_i) - (right answers) b_i - sum_q (takers at q) log(1 + exp(theta_q - b_i))
+
+    Partial credit has a b for each step, and a free slope a_i adds ``a_i sum_p X_pi theta_p``.
+    """
+    steps, nodes = groups.has_step.shape[1], seating.nodes  # x holds the steps, then any slope
     higher = np.maximum.outer(np.arange(steps), np.arange(steps))
     centre = np.r_[np.zeros(steps), 1.0][: steps + groups.free_slopes]
     precision = np.r_[np.full(steps, prior.difficulty_sd), SLOPE_SD][: len(centre)] ** -2.0
@@ -79,7 +77,7 @@ def update_items(
         intercepts = np.where(groups.has_step, x[..., :steps], np.inf)
         return replace(state, slopes=slopes, intercepts=intercepts)
 
-    def totals(reaching: Array, takers: Array) -> tuple[Array, Array]:
+    def moments(reaching: Array, takers: Array) -> tuple[Array, Array]:
         """Sum over takers the means and covariances of the indicators of reaching each step."""
         weighted = reaching * takers[:, :, None]
         mean = weighted.sum(axis=3)
@@ -90,20 +88,20 @@ def update_items(
         reaching = reaching.transpose(1, 2, 0, 3)
         gradient = -precision * (x - centre)
         curvature = np.zeros((*x.shape, len(centre))) + np.diag(precision)
-        log_density = (gradient * (x - centre)).sum(axis=2) / 2
-        log_density -= (groups.reached * x[..., :steps]).sum(axis=2)
-        log_density -= (placed.takers * normaliser).sum(axis=2)
-        expected, covariance = totals(reaching, placed.takers)
+        log_posterior = (gradient * (x - centre)).sum(axis=2) / 2
+        log_posterior -= (groups.reached * x[..., :steps]).sum(axis=2)
+        log_posterior -= (seating.takers * normaliser).sum(axis=2)
+        expected, covariance = moments(reaching, seating.takers)
         gradient[..., :steps] += expected - groups.reached
         curvature[..., :steps, :steps] += covariance
         if groups.free_slopes:
-            log_density += placed.products * x[..., steps]
-            expected, covariance = totals(reaching, placed.takers * nodes[:, None])
-            gradient[..., steps] += placed.products - expected.sum(axis=2)
+            log_posterior += seating.products * x[..., steps]
+            expected, covariance = moments(reaching, seating.takers * nodes[:, None])
+            gradient[..., steps] += seating.products - expected.sum(axis=2)
             curvature[..., steps, :steps] = curvature[..., :steps, steps] = -covariance.sum(axis=3)
-            _, covariance = totals(reaching, placed.takers * nodes[:, None] ** 2)
+            _, covariance = moments(reaching, seating.takers * nodes[:, None] ** 2)
             curvature[..., steps, steps] += covariance.sum(axis=(2, 3))
-        return log_density, gradient, curvature
+        return log_posterior, gradient, curvature
 
     x = np.where(groups.has_step, state.intercepts, 0)
     if groups.free_slopes:
@@ -113,19 +111,26 @@ def update_items(
 
 
 def update_atoms(
-    state: State, placed: Allocation, prior: Prior, rng: np.random.Generator, force: bool
-) -> None:
-    """Update every atom of a Rasch model, as if one person had taken all its members' tests."""
+    state: State, seating: Allocation, prior: Prior, rng: Generator, force: bool
+) -> Array:
+    """Step 3. An atom is like one person who took all its members' tests, with log-posterior::
+
+        log G_0(theta_q) + (their total score) theta_q - sum_i (takers) log(1 + exp(theta_q - b_i))
+
+    Keeps the occupied atoms, and returns their numbers of persons N_q.
+    """
 
     def target(x: Array) -> tuple[Array, Array, Array]:
         atoms = x[..., 0]
         normaliser, reaching = state.curves(atoms)
-        log_density = placed.scores * atoms - (placed.takers * normaliser).sum(axis=1)
-        log_density -= (atoms / prior.base_sd) ** 2 / 2
-        log_density[np.abs(atoms) > prior.base_limit] = -np.inf
-        gradient = placed.scores - (placed.takers * reaching.sum(axis=0)).sum(axis=1)
+        log_posterior = seating.totals * atoms - (seating.takers * normaliser).sum(axis=1)
+        log_posterior -= (atoms / prior.base_sd) ** 2 / 2
+        log_posterior[np.abs(atoms) > prior.base_limit] = -np.inf
+        gradient = seating.totals - (seating.takers * reaching.sum(axis=0)).sum(axis=1)
         gradient -= atoms / prior.base_sd**2
-        curvature = (placed.takers * score_variances(reaching)).sum(axis=1) + prior.base_sd**-2.0
-        return log_density, gradient[..., None], curvature[..., None, None]
+        curvature = (seating.takers * score_variances(reaching)).sum(axis=1) + prior.base_sd**-2.0
+        return log_posterior, gradient[..., None], curvature[..., None, None]
 
-    state.means = newton_metropolis(state.means[..., None], target, 1, rng, force)[..., 0]
+    state.means = newton_metropolis(seating.nodes[..., None], target, 1, rng, force)[..., 0]
+    state.sds = np.zeros(state.means.shape)
+    return seating.persons

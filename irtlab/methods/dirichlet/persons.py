@@ -21,7 +21,7 @@ def on_one_grid(draws: State, persons: int) -> tuple[Array, Array]:
     if draws.is_mixture:
         rows = range(len(real))
         weights = np.vstack([draws[d : d + 1].component_densities(grid).sum(axis=2) for d in rows])
-    else:  # share each atom between the two nodes beside it, which keeps its mean
+    else:  # split each atom between the two nodes beside it, which keeps its mean
         position = np.clip((draws.means - grid[0]) / spacing, 0, len(grid) - 2)
         left, weights = position.astype(int), np.zeros((len(real), len(grid)))
         draw = np.arange(len(real))[:, None]
@@ -35,30 +35,30 @@ def summarise_persons(draws: State, groups: Groups, level: float) -> dict[str, A
     grid, weights = on_one_grid(draws, groups.persons)
     parts = []
     for block in groups.blocks:
-        shares = np.zeros((len(block.sizes), len(grid)))
-        batch = max(1, 2**17 // (len(grid) * max(block.scores.shape)))
+        posterior = np.zeros((len(block.sizes), len(grid)))
+        batch = max(1, 2**17 // (len(grid) * max(block.answers.shape)))
         for first in range(0, len(weights), batch):
             some, their_weights = draws[first : first + batch], weights[first : first + batch]
             nodes = np.broadcast_to(grid, their_weights.shape)
-            scores, (normaliser, _) = block.weighted_scores(some), some.curves(nodes)
-            shares += block.posterior(scores, nodes, their_weights, normaliser).sum(axis=0)
-        shares /= len(weights)
+            s, (normaliser, _) = block.weighted_scores(some), some.curves(nodes)
+            posterior += block.posterior(s, nodes, their_weights, normaliser).sum(axis=0)
+        posterior /= len(weights)
         # A finite sample of atoms is spiky, so its mode is read after a light smoothing.
-        smooth = shares if draws.is_mixture else gaussian_filter1d(shares, FINENESS, axis=1)
-        limits = [quantiles(shares, grid, (1 + sign * level) / 2) for sign in (-1, 1)]
-        parts.append([*moments(shares, grid), modes(smooth, grid), *limits])
+        smooth = posterior if draws.is_mixture else gaussian_filter1d(posterior, FINENESS, axis=1)
+        limits = [quantiles(posterior, grid, (1 + sign * level) / 2) for sign in (-1, 1)]
+        parts.append([*moments(posterior, grid), modes(smooth, grid), *limits])
     values = np.hstack(parts).round(9)[:, groups.group]  # rounding ties equal answers exactly
     return dict(zip(["eap", "se", "map", "lower", "upper"], values, strict=True))
 
 
-def modes(shares: Array, grid: Array) -> Array:
+def modes(posterior: Array, grid: Array) -> Array:
     """Find each row's peak, by a parabola through the logs of its three highest neighbours."""
-    peak = np.clip(shares.argmax(axis=1), 1, len(grid) - 2)
-    left, top, right = np.log(shares[np.arange(len(peak)), peak + np.c_[[-1, 0, 1]]])
+    peak = np.clip(posterior.argmax(axis=1), 1, len(grid) - 2)
+    left, top, right = np.log(posterior[np.arange(len(peak)), peak + np.c_[[-1, 0, 1]]])
     return grid[peak] + (grid[1] - grid[0]) * (left - right) / (2 * (left - 2 * top + right))
 
 
-def quantiles(shares: Array, grid: Array, share: float) -> Array:
-    """Find the ability with this share of each row below it. A node stands for its whole cell."""
-    cells_below = np.clip((share - shares.cumsum(axis=1)) / shares + 1, 0, 1).sum(axis=1)
+def quantiles(posterior: Array, grid: Array, level: float) -> Array:
+    """Find each row's quantile at this level. A node stands for its whole cell."""
+    cells_below = np.clip((level - posterior.cumsum(axis=1)) / posterior + 1, 0, 1).sum(axis=1)
     return grid[0] + (grid[1] - grid[0]) * (cells_below - 0.5)

@@ -1,7 +1,6 @@
 """The result of a Dirichlet process fit: many models, and summaries of them."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,7 +42,6 @@ class DirichletFit(Fit):
 
     def __init__(
         self,
-        method: str,
         sample: Sample,
         groups: Groups,
         positions: Array,
@@ -53,6 +51,7 @@ class DirichletFit(Fit):
     ) -> None:
         self._sample, self.chains = sample, chains
         self._groups, self._positions, self._draws = groups, positions, draws
+        self._persons: dict[float, dict[str, Array]] = {}  # summaries, by their intervals' level
         names = sample.data.items[positions]
         self.diagnostics = diagnostics.rename(index=dict(enumerate(names)), level="name")
         self.converged = not unsettled(diagnostics).any()
@@ -68,7 +67,8 @@ class DirichletFit(Fit):
             grid, weights = on_one_grid(draws, groups.persons)
             population = Discrete(grid, weights.mean(axis=0))
         items = self._items(draws.slopes.mean(axis=0), draws.intercepts.mean(axis=0))
-        super().__init__(method, sample, Model(items, population))
+        method = f"{'2PL' if groups.free_slopes else 'Rasch'} model, Dirichlet process"
+        super().__init__(method + " mixture" * draws.is_mixture, sample, Model(items, population))
 
     def abilities(self, method: str = "eap", level: float = 0.95) -> pd.DataFrame:
         """Score the fitted sample, allowing for what is unknown about items and population.
@@ -170,11 +170,6 @@ class DirichletFit(Fit):
             "converged": "yes" if self.converged else "NO",
         }
 
-    @cached_property
-    def _persons(self) -> dict[float, dict[str, Array]]:
-        """Person summaries already computed, by the level of their intervals."""
-        return {}
-
     def _thinned(self, draws: int) -> State:
         total = len(self._draws.means)
         count = min(whole("draws", draws, 1), total)
@@ -201,13 +196,10 @@ class DirichletFit(Fit):
         draws, columns = self._draws, dict[str, Array]()
         steps = np.where(self._groups.has_step, draws.intercepts, np.nan) / draws.slopes[..., None]
         values = [difficulties(draws), draws.slopes, *steps.transpose(2, 0, 1)]
-        for (name, estimate), part in zip(
-            item_columns(self.model.items).items(), values, strict=False
-        ):
-            columns |= {
-                name: estimate,
-                f"{name}_se": self._in_input_order(part.std(axis=0), np.nan),
-            }
+        estimates = item_columns(self.model.items)
+        for name, part in zip(estimates, values, strict=False):
+            columns[name] = estimates[name]
+            columns[f"{name}_se"] = self._in_input_order(part.std(axis=0), np.nan)
         return columns
 
     def _score_counts(self, data: Responses) -> pd.Series:

@@ -1,4 +1,4 @@
-"""The Dirichlet process by itself: stick-breaking, the Chinese restaurant, and mixtures."""
+"""The Dirichlet process by itself (chapter 9): stick-breaking, the Chinese restaurant, mixtures."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ MAX_CONCENTRATION = 10_000
 
 
 def break_sticks(fractions: Array) -> Array:
-    """Break each fraction off what is left of a stick of length one, along the last axis."""
+    """The weights ``w_q = v_q prod_{r < q} (1 - v_r)`` of fractions v, along the last axis."""
     weights = fractions.copy()
     weights[..., 1:] *= np.cumprod(1 - fractions[..., :-1], axis=-1)
     return weights
@@ -34,9 +34,9 @@ def stick_breaking(concentration: float, sticks: int | None = None, rng: Seed = 
     concentration = _checked(concentration)
     if sticks is None:
         sticks = 2 + int(np.log(1e6) / np.log1p(1 / concentration))
-    shares = np.random.default_rng(rng).random(whole("sticks", sticks, 1) - 1)
+    uniforms = np.random.default_rng(rng).random(whole("sticks", sticks, 1) - 1)
     # Inverting the beta CDF makes one seed give comparable draws at every concentration.
-    return break_sticks(np.append(1 - shares ** (1 / concentration), 1))
+    return break_sticks(np.append(1 - uniforms ** (1 / concentration), 1))
 
 
 def draw_population(
@@ -63,8 +63,8 @@ def draw_population(
 def chinese_restaurant(concentration: float, customers: int, rng: Seed = None) -> Array:
     """Seat customers one by one, and return each one's table, numbered from 0 as they open.
 
-    A customer who finds n others opens a table with probability
-    ``concentration / (concentration + n)``, and otherwise joins one of the n at random.
+    A customer who finds N others opens a table with probability ``alpha / (alpha + N)``, and
+    otherwise joins one of the N at random (Blackwell and MacQueen, 1973).
     """
     concentration, customers = _checked(concentration), whole("customers", customers, 1)
     tickets = np.random.default_rng(rng).random(customers) * (np.arange(customers) + concentration)
@@ -98,10 +98,10 @@ class NormalMixture(Population):
 
     def __init__(self, weights: ArrayLike, means: ArrayLike, sds: ArrayLike) -> None:
         parts = finite("weights", weights), finite("means", means), finite("sds", sds)
-        shares, self.means, self.sds = np.broadcast_arrays(*parts)
-        if (shares < 0).any() or not shares.any() or (self.sds <= 0).any():
+        sizes, self.means, self.sds = np.broadcast_arrays(*parts)
+        if (sizes < 0).any() or not sizes.any() or (self.sds <= 0).any():
             raise ValueError("Each sd must be above 0, and weights neither negative nor all zero.")
-        self.weights = shares / shares.sum()
+        self.weights = sizes / sizes.sum()
 
     def quadrature(self, spacing: float = 0.1) -> tuple[Array, Array]:
         # A light component needs less reach: stop where its density falls below the normal's edge.
@@ -112,8 +112,7 @@ class NormalMixture(Population):
         return nodes, density / density.sum()
 
     def pdf(self, theta: ArrayLike) -> Array:
-        heights = self.weights / (self.sds * np.sqrt(2 * np.pi))
-        return np.exp(-(self._z(theta) ** 2) / 2) @ heights
+        return np.exp(-(self._z(theta) ** 2) / 2) @ (self.weights / self.sds) / np.sqrt(2 * np.pi)
 
     def cdf(self, theta: ArrayLike) -> Array:
         return ndtr(self._z(theta)) @ self.weights

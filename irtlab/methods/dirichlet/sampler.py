@@ -1,22 +1,128 @@
-"""One sweep of the blocked Gibbs sampler, for all chains at once."""
-
-from dataclasses import replace
+"""The Gibbs sampler of chapter 10, after Ishwaran and James (2001), for all chains at once."""
 
 import numpy as np
+from numpy.random import Generator
 
 from ...core.base import Array
 from .groups import Allocation, Groups
-from .metropolis import accepted, update_atoms, update_items
+from .hamiltonian import hmc_step
+from .metropolis import update_atoms, update_items
 from .process import break_sticks
-from .ridge import follow_ridge
-from .state import PRECISION_SHAPE, SLOPE_SD, SMALLEST_SD, Prior, State, largest_first
+from .rescaling import shift, stretch
+from .state import PRECISION_SHAPE, SMALLEST_SD, Prior, State, largest_first
 
 LEFTOVER_PERSONS = 0.1  # sticks are broken until the rest is expected to hold no more than this
 
 
-def start(
-    groups: Groups, prior: Prior, mixture: bool, chains: int, rng: np.random.Generator
+def sweep(
+    state: State, groups: Groups, prior: Prior, truncation: int, rng: Generator, force: bool = False
 ) -> State:
+    """Draw each unknown in turn, given the rest, and return the new state. The model is::
+
+        G ~ DP(alpha, G_0),   theta_p ~ G,   P_i(theta_p) = 1 / (1 + exp(-(theta_p - b_i)))
+
+    ``force`` accepts every Metropolis proposal, to carry a chain in from its start.
+    """
+    state = state[:]  # a copy, which the steps change
+    seating = seat_persons(state, groups, prior, rng)  # 1. the persons
+    update_items(state, groups, seating, prior, rng, force)  # 2. the items
+    if state.is_mixture:  # 3. the components or the atoms
+        N_q = update_components(state, seating, prior, rng)
+    else:
+        N_q = update_atoms(state, seating, prior, rng, force)
+    state.clusters = (N_q > 0).sum(axis=1).astype(float)
+    shift(state, N_q > 0, prior, rng)  # for speed alone
+    if groups.free_slopes:
+        stretch(state, N_q > 0, prior, rng)  # for speed alone
+    if np.ndim(prior.concentration):  # 4. the concentration, unless it is fixed
+        update_concentration(state, groups.persons, prior, rng)
+    update_weights(state, N_q, prior, truncation, rng)  # 5. the weights
+    if not (force or groups.free_slopes) and groups.blocks[0].sizes.sum() == groups.persons:
+        hmc_step(state, groups.blocks[0], ability_grid(state, prior), prior, rng)  # for speed alone
+    return state
+
+
+def seat_persons(state: State, groups: Groups, prior: Prior, rng: Generator) -> Allocation:
+    """Step 1. Seat each person on an atom, and keep the occupied ones, largest first::
+
+        P(atom q | sum score s) = constant * w_q exp(s theta_q) / prod_i (1 + exp(theta_q - b_i))
+
+    A mixture has no atoms, so its persons sit on a fine grid that is weighted by its density.
+    """
+    if not state.is_mixture:
+        seating = groups.allocate(state, state.means, state.weights, rng)
+        return seating.at(*largest_first(seating.persons))
+    grid, chains = ability_grid(state, prior), np.arange(len(state.means))
+    density = state.component_densities(grid).sum(axis=2)
+    seating = groups.allocate(state, np.tile(grid, (len(chains), 1)), density, rng)
+    return seating.at(chains[:, None], np.flatnonzero(seating.persons.any(axis=0)))
+
+
+def update_components(state: State, seating: Allocation, prior: Prior, rng: Generator) -> Array:
+    """Step 3 for a mixture. Draw each person's component, then its mean and SD::
+
+        mu_q ~ Normal(sum theta_p / sigma_q**2 / t, 1 / t),  t = N_q / sigma_q**2 + 1 / base_sd**2
+        1 / sigma_q**2 ~ Gamma(3 + N_q / 2, 1 + sum (theta_p - mu_q)**2 / 2)
+
+    The sums are over a component's N_q members. Keeps the occupied components, and returns N_q.
+    """
+    theta = seating.nodes[0]
+    odds = state.component_densities(theta)
+    members = rng.multinomial(seating.persons.astype(int), odds / odds.sum(axis=2, keepdims=True))
+    moments = theta ** np.arange(3)[:, None] @ members  # the sums of 1, theta_p and theta_p**2
+    occupied = largest_first(moments[:, 0])
+    N_q, sums, squares = (moments[:, power][occupied] for power in range(3))
+    mu, sigma = state.means[occupied], state.sds[occupied]
+    t = N_q / sigma**2 + prior.base_sd**-2.0
+    proposal = rng.normal(sums / sigma**2 / t, t**-0.5)
+    mu = np.where(np.abs(proposal) <= prior.base_limit, proposal, mu)
+    residuals = squares - 2 * mu * sums + N_q * mu**2
+    variances = (1 + residuals / 2) / rng.standard_gamma(PRECISION_SHAPE + N_q / 2)
+    state.means, state.sds = mu, np.maximum(np.sqrt(variances), SMALLEST_SD)
+    return N_q
+
+
+def update_concentration(state: State, N: int, prior: Prior, rng: Generator) -> None:
+    """Step 4. Draw alpha given Q clusters, through an auxiliary eta (Escobar and West, 1995)::
+
+        eta ~ Beta(alpha + 1, N),   alpha ~ Gamma(shape + Q or shape + Q - 1, rate - log eta)
+
+    The odds of the larger shape are ``(shape + Q - 1) / (N (rate - log eta))``.
+    """
+    (shape, rate), Q = np.asarray(prior.concentration), state.clusters
+    rate = rate - np.log(rng.beta(state.concentration + 1, N))
+    odds = (shape + Q - 1) / (N * rate)
+    shape = shape + Q - (rng.random(len(odds)) > odds / (1 + odds))
+    state.concentration = np.maximum(rng.standard_gamma(shape) / rate, 1e-10)
+
+
+def update_weights(state: State, N_q: Array, prior: Prior, truncation: int, rng: Generator) -> None:
+    """Step 5. Break the stick anew, the clusters first, with M_q persons after q (Pitman, 1996)::
+
+        v_q ~ Beta(N_q, alpha + M_q),   w_q = v_q prod_{r < q} (1 - v_r)
+
+    Past the last cluster the rest is a draw from the prior: Beta(1, alpha), and atoms from G_0.
+    """
+    alpha = state.concentration
+    needed = np.log(alpha.max() / LEFTOVER_PERSONS) / np.log1p(1 / alpha.max())
+    empty = np.zeros((len(N_q), int(np.clip(needed + 2, 2, truncation))))
+    N_q, means, sds = (np.hstack([x, empty]) for x in (N_q, state.means, state.sds))
+    M_q = N_q.sum(axis=1, keepdims=True) - N_q.cumsum(axis=1)
+    v = rng.beta(np.maximum(N_q, 1), alpha[:, None] + M_q)
+    v[:, -1] = 1  # the last piece takes all that is left
+    state.weights = break_sticks(v)
+    state.leftover = state.weights[:, -1]
+    state.sds = np.where(N_q > 0, sds, prior.draw_sds(v.shape, rng) if state.is_mixture else 0.0)
+    state.means = np.where(N_q > 0, means, prior.draw_means(v.shape, rng))
+
+
+def ability_grid(state: State, prior: Prior) -> Array:
+    """Return nodes that span the normal components which the prior can produce."""
+    reach = min(3 * prior.base_sd, prior.base_limit) + 4
+    return np.arange(-reach, reach, state.grid_spacing())
+
+
+def start(groups: Groups, prior: Prior, mixture: bool, chains: int, rng: Generator) -> State:
     """Return scattered starting points: rough items, and populations of differing spread."""
     at_least = np.column_stack([groups.takers, groups.reached])
     in_category = 0.5 - np.diff(at_least, axis=1, append=0)
@@ -35,147 +141,3 @@ def start(
         clusters=np.zeros(chains),
         leftover=np.zeros(chains),
     )
-
-
-def sweep(
-    state: State,
-    groups: Groups,
-    prior: Prior,
-    truncation: int,
-    rng: np.random.Generator,
-    force: bool = False,
-) -> State:
-    """Draw each part of the model in turn, given the rest, and return the new state."""
-    state = state[:]
-    place = place_in_normals if state.is_mixture else place_on_atoms
-    sizes = place(state, groups, prior, rng, force)
-    shift(state, sizes > 0, prior, rng)
-    if groups.free_slopes:
-        stretch(state, sizes > 0, prior, rng)
-    state.clusters = (sizes > 0).sum(axis=1).astype(float)
-    if np.ndim(prior.concentration):
-        update_concentration(state, groups.persons, prior, rng)
-    update_weights(state, sizes, prior, truncation, rng)
-    if not (force or groups.free_slopes) and groups.blocks[0].sizes.sum() == groups.persons:
-        follow_ridge(state, groups.blocks[0], ability_grid(state, prior), prior, rng)
-    return state
-
-
-def place_on_atoms(
-    state: State, groups: Groups, prior: Prior, rng: np.random.Generator, force: bool
-) -> Array:
-    """Place persons on atoms, update the occupied atoms and the items, and return the sizes."""
-    placed = groups.allocate(state, state.means, state.weights, rng)
-    keep = largest_first(placed.persons)
-    takers = placed.takers.swapaxes(1, 2)[keep].swapaxes(1, 2).copy()
-    placed = Allocation(placed.persons[keep], placed.scores[keep], takers, placed.products)
-    state.means, state.sds = state.means[keep], state.sds[keep]
-    update_items(state, groups, state.means, placed, prior, rng, force)
-    update_atoms(state, placed, prior, rng, force)
-    return placed.persons
-
-
-def ability_grid(state: State, prior: Prior) -> Array:
-    """Return nodes that span the normal components which the prior can produce."""
-    reach = min(3 * prior.base_sd, prior.base_limit) + 4
-    return np.arange(-reach, reach, state.grid_spacing())
-
-
-def place_in_normals(
-    state: State, groups: Groups, prior: Prior, rng: np.random.Generator, force: bool
-) -> Array:
-    """Place persons on a grid and then in components, update both parts, and return the sizes."""
-    grid = ability_grid(state, prior)
-    nodes = np.tile(grid, (len(state.means), 1))
-    densities = state.component_densities(grid)
-    density = densities.sum(axis=2)
-    placed = groups.allocate(state, nodes, density, rng)
-    used = placed.persons.any(axis=0)
-    placed = replace(placed, persons=placed.persons[:, used], takers=placed.takers[..., used])
-    update_items(state, groups, nodes[:, used], placed, prior, rng, force)
-
-    shares = densities[:, used] / density[:, used, None]
-    members = rng.multinomial(placed.persons.astype(int), shares)
-    moments = grid[used] ** np.arange(3)[:, None] @ members
-    keep = largest_first(moments[:, 0])
-    sizes, sums, squares = (moments[:, power][keep] for power in range(3))
-    means, sds = state.means[keep], state.sds[keep]
-    precision = sizes / sds**2 + prior.base_sd**-2.0
-    proposal = rng.normal(sums / sds**2 / precision, precision**-0.5)
-    state.means = np.where(np.abs(proposal) <= prior.base_limit, proposal, means)
-    residuals = squares - 2 * state.means * sums + sizes * state.means**2
-    variances = (1 + residuals / 2) / rng.standard_gamma(PRECISION_SHAPE + sizes / 2)
-    state.sds = np.maximum(np.sqrt(variances), SMALLEST_SD)
-    return sizes
-
-
-def shift(state: State, occupied: Array, prior: Prior, rng: np.random.Generator) -> None:
-    """Slide abilities and difficulties together. Only the priors, which are normal, notice."""
-    has_step = np.isfinite(state.intercepts)
-    slopes = state.slopes[..., None] * has_step
-    means = state.means * occupied
-    precision = (slopes**2).sum(axis=(1, 2)) / prior.difficulty_sd**2
-    precision += occupied.sum(axis=1) / prior.base_sd**2
-    pull = (slopes * np.where(has_step, state.intercepts, 0)).sum(axis=(1, 2))
-    pull = pull / prior.difficulty_sd**2 + means.sum(axis=1) / prior.base_sd**2
-    amount = rng.normal(-pull / precision, precision**-0.5)
-    inside = (np.abs(means + amount[:, None]) * occupied).max(axis=1) <= prior.base_limit
-    state.rescale(amount * inside, np.ones(len(amount)))
-
-
-def stretch(state: State, occupied: Array, prior: Prior, rng: np.random.Generator) -> None:
-    """Stretch abilities and shrink slopes together, which again only the priors notice."""
-    chains, items = state.slopes.shape
-
-    def log_prior(factor: Array) -> Array:
-        """Each term is a log-density, plus the log of the transformation's Jacobian."""
-        means = factor * state.means
-        terms = np.log(factor) - (means / prior.base_sd) ** 2 / 2
-        terms[np.abs(means) > prior.base_limit] = -np.inf
-        if state.is_mixture:
-            precisions = (factor * state.sds) ** -2.0
-            terms += PRECISION_SHAPE * np.log(precisions) - precisions
-        slopes = -np.log(factor) - ((state.slopes / factor - 1) / SLOPE_SD) ** 2 / 2
-        return terms.sum(axis=1, where=occupied) + slopes.sum(axis=1)
-
-    factor = np.exp(rng.normal(0, 2 * SLOPE_SD / np.sqrt(items), (chains, 1)))
-    accept = accepted(log_prior(factor) - log_prior(np.ones((chains, 1))), rng)
-    state.rescale(np.zeros(chains), np.where(accept, factor[:, 0], 1))
-
-
-def update_concentration(
-    state: State, persons: int, prior: Prior, rng: np.random.Generator
-) -> None:
-    """Draw the concentration given the number of clusters (after Escobar and West, 1995)."""
-    shape, rate = np.asarray(prior.concentration)
-    rate = rate - np.log(rng.beta(state.concentration + 1, persons))
-    odds = (shape + state.clusters - 1) / (persons * rate)
-    shape = shape + state.clusters - (rng.random(len(odds)) > odds / (1 + odds))
-    state.concentration = np.maximum(rng.standard_gamma(shape) / rate, 1e-10)
-
-
-def update_weights(
-    state: State, sizes: Array, prior: Prior, truncation: int, rng: np.random.Generator
-) -> None:
-    """Draw the population given its clusters, by stick-breaking (Pitman, 1996).
-
-    A cluster breaks off a Beta(its size, concentration + the sizes of later clusters) fraction.
-    Past the last cluster, what remains is a fresh draw from the prior.
-    """
-    largest = state.concentration.max()
-    needed = np.log(largest / LEFTOVER_PERSONS) / np.log1p(1 / largest)
-    fresh = int(np.clip(needed + 2, 2, truncation))
-    shape = (len(sizes), sizes.shape[1] + fresh)
-
-    def extend(values: Array) -> Array:
-        return np.hstack([values, np.zeros((len(sizes), fresh))])
-
-    sizes = extend(sizes)
-    later = sizes.sum(axis=1, keepdims=True) - sizes.cumsum(axis=1)
-    fractions = rng.beta(np.maximum(sizes, 1), state.concentration[:, None] + later)
-    fractions[:, -1] = 1
-    state.weights = break_sticks(fractions)
-    state.leftover = state.weights[:, -1]
-    new_sds = prior.draw_sds(shape, rng) if state.is_mixture else 0.0
-    state.sds = np.where(sizes > 0, extend(state.sds), new_sds)
-    state.means = np.where(sizes > 0, extend(state.means), prior.draw_means(shape, rng))

@@ -101,8 +101,8 @@ class State:
     def component_densities(self, nodes: Array) -> Array:
         """Return weight times normal density, by chain, node and component."""
         z = (nodes[:, None] - self.means[:, None]) / self.sds[:, None]
-        heights = self.weights / (self.sds * np.sqrt(2 * np.pi))
-        return heights[:, None] * np.exp(-0.5 * np.minimum(z * z, 400))
+        peaks = self.weights / (self.sds * np.sqrt(2 * np.pi))
+        return peaks[:, None] * np.exp(-0.5 * np.minimum(z * z, 400))
 
     def curves(self, nodes: Array) -> tuple[Array, Array]:
         """Evaluate every chain's items at that chain's own nodes.
