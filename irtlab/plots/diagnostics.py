@@ -146,8 +146,8 @@ def person_item_map(model: Model, data: Data, *, ax: Axes | None = None) -> Axes
     noun = "Items" if items.steps.shape[1] == 1 else "Item steps"
     sides = [(persons, 1, COLOURS["data"], "Persons"), (steps, -1, CYCLE[0], noun)]
     for values, sign, colour, label in sides:
-        shares = np.histogram(values, edges)[0] / len(values)
-        ax.stairs(sign * shares, edges, fill=True, color=colour, label=label)
+        fractions = np.histogram(values, edges)[0] / len(values)
+        ax.stairs(sign * fractions, edges, fill=True, color=colour, label=label)
     ax.yaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
     return finish(ax, "Ability and difficulty", "Share")
 

@@ -69,11 +69,9 @@ def predictive_check(check: pd.DataFrame, *, ax: Axes | None = None, **style: An
     """Draw the table from ``fit.predictive_check()``: the data as dots, the model as a band."""
     if not isinstance(check, pd.DataFrame) or "observed" not in check:
         raise ValueError("check must be the table that fit.predictive_check() returns.")
-    ax = axes(ax)
+    ax, colour = axes(ax), COLOURS["Dirichlet process"]
     ax.plot(check.index, check["observed"], "k.", markersize=4, zorder=3, label="Observed")
-    _draw_band(
-        check, ax, with_defaults(style, color=COLOURS["Dirichlet process"], label="Simulated")
-    )
+    _draw_band(check, ax, with_defaults(style, color=colour, label="Simulated"))
     if check.index.name == "sum_score":
         ax.set(xlabel="Sum score", ylabel="Persons")
     return ax

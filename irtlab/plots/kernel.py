@@ -13,6 +13,8 @@ from .style import COLOURS, CYCLE, axes, legend, with_defaults
 
 __all__ = ["cross_validation", "kernel_curve", "option_curves"]
 
+BAND: dict[str, Any] = {"alpha": 0.15, "linewidth": 0}
+
 
 def kernel_curve(
     fit: KernelFit,
@@ -42,7 +44,7 @@ def kernel_curve(
     style = with_defaults(style, color=COLOURS["monotone" if fit.monotone else "kernel"])
     (line,) = ax.plot(fit.grid, curve["estimate"], **style)
     if level is not None:
-        _band(ax, fit, curve["lower"], curve["upper"], line.get_color())
+        ax.fill_between(fit.grid, curve["lower"], curve["upper"], color=line.get_color(), **BAND)
     top = max(fit.model.items.select([item]).max_score, 1)
     ylabel = "Chance of a right answer" if top == 1 else "Mean score"
     ax.set(xlabel="Ability", ylabel=ylabel, xlim=_view(curve), ylim=(-0.02 * top, 1.02 * top))
@@ -66,7 +68,7 @@ def option_curves(
         style = "-" if not key or label in key else "--"
         ax.plot(fit.grid, estimate[k], style, color=colour, label=name)
         if level is not None:
-            _band(ax, fit, lower[k], upper[k], colour)
+            ax.fill_between(fit.grid, lower[k], upper[k], color=colour, **BAND)
     ylabel = "Chance of the score" if fit.data.options is None else "Chance of the option"
     ax.set(xlabel="Ability", ylabel=ylabel, xlim=_view(fit.item_curve(item)), ylim=(-0.02, 1.02))
     legend(ax, ncols=2, columnspacing=0.8, handlelength=1.4)
@@ -96,10 +98,6 @@ def _view(curve: pd.DataFrame) -> tuple[float, float]:
     supported = curve.index[curve["persons"] >= curve["persons"].max() / 20]
     ends = supported if len(supported) > 1 else curve.index
     return ends[0], ends[-1]
-
-
-def _band(ax: Axes, fit: KernelFit, lower: Any, upper: Any, colour: Any) -> None:
-    ax.fill_between(fit.grid, lower, upper, color=colour, alpha=0.15, linewidth=0)
 
 
 def _require(fit: Any) -> KernelFit:

@@ -35,10 +35,10 @@ def guessing_items(size: int, rng: np.random.Generator) -> Logistic:
 
 def plateau_items(size: int, rng: np.random.Generator) -> Tabulated:
     """Curves that rise in two steep steps, two units apart, and rest between them."""
-    items, height = logistic_items(size, rng), rng.uniform(0.25, 0.75, size)
+    items, plateau = logistic_items(size, rng), rng.uniform(0.25, 0.75, size)
     above = GRID[:, None] - items.difficulty
     first, second = expit(2 * items.slope * (above + 1)), expit(2 * items.slope * (above - 1))
-    return Tabulated(GRID, height * first + (1 - height) * second)
+    return Tabulated(GRID, plateau * first + (1 - plateau) * second)
 
 
 def dip_items(size: int, rng: np.random.Generator) -> Tabulated:

@@ -87,6 +87,6 @@ def ise(
 
 def _binned(values: Array, grid: Array) -> Array:
     """Counts on an even grid: each value is shared between its two neighbours, by nearness."""
-    whole, share = np.divmod((values - grid[0]) / (grid[1] - grid[0]), 1)
+    whole, fraction = np.divmod((values - grid[0]) / (grid[1] - grid[0]), 1)
     left = whole.astype(int)
-    return np.bincount(left, 1 - share, len(grid)) + np.bincount(left + 1, share, len(grid))
+    return np.bincount(left, 1 - fraction, len(grid)) + np.bincount(left + 1, fraction, len(grid))

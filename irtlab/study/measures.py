@@ -16,7 +16,7 @@ from ..theory.scores import reliability
 from .densities import ise, sheather_jones
 
 PASS_RATE, TOP = 0.3, 0.05
-SHARES = (np.arange(200) + 0.5) / 200  # the percentiles at which two models are compared
+PERCENTILES = (np.arange(200) + 0.5) / 200  # at which two models are compared
 BIAS_POINTS = np.linspace(-2.5, 2.5, 11)
 BIAS_COLUMNS = [f"bias_{point:+.1f}" for point in BIAS_POINTS]
 MEASURES = [
@@ -74,10 +74,10 @@ def bias_curve(truth: Array, estimates: Array, bandwidth: float = 0.3) -> Array:
 
 
 def percentiles(population: Population) -> Array:
-    """The abilities at ``SHARES``. Each node's weight is spread to either side of it."""
+    """The abilities at ``PERCENTILES``. Each node's weight is spread to either side of it."""
     nodes, weights = population.quadrature(0.05)
     order = np.argsort(nodes)
-    return np.interp(SHARES, weights[order].cumsum() - weights[order] / 2, nodes[order])
+    return np.interp(PERCENTILES, weights[order].cumsum() - weights[order] / 2, nodes[order])
 
 
 class Yardstick:

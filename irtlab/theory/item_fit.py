@@ -27,7 +27,7 @@ def item_fit(model: Model, data: Data, *, parameters: int | None = None) -> pd.D
     ----------
     model : Model
     data : Responses, DataFrame or array
-        Each booklet is tallied apart. Very small ones are left out, with a warning.
+        Each booklet is counted apart. Very small ones are left out, with a warning.
     parameters : int, optional
         How many parameters of each item were estimated from these data; 0 for new data. By default
         these are its steps, its slope unless all are equal, and its guessing if any item has one.
@@ -79,8 +79,8 @@ def q3(model: Model, data: Data) -> pd.DataFrame:
     items = require_model(model).items
     categories, (nodes, weights) = _categories(items, as_responses(data)), model.quadrature()
     residuals = (
-        _scores(items, categories[rows]) - items.expected_scores(shares @ nodes)
-        for rows, shares, _ in posteriors(categories, items.log_curves(nodes), weights)
+        _scores(items, categories[rows]) - items.expected_scores(posterior @ nodes)
+        for rows, posterior, _ in posteriors(categories, items.log_curves(nodes), weights)
     )
     return pd.DataFrame(_correlations(residuals), index=items.names, columns=items.names)
 

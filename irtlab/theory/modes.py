@@ -16,7 +16,7 @@ from ..core.responses import MISSING
 from ..core.tabulated import Tabulated
 
 NEIGHBOURS = np.arange(-2, 3)
-QUARTIC = np.linalg.inv(np.vander(NEIGHBOURS, increasing=True)).T  # five heights -> coefficients
+QUARTIC = np.linalg.inv(np.vander(NEIGHBOURS, increasing=True)).T  # five values -> coefficients
 TINY = 1e-300
 
 
@@ -109,9 +109,9 @@ def _likeliest_nodes(model: Model, categories: Array) -> tuple[Array, Array]:
     """A discrete population's MAP is a node; its error is the posterior's spread about it."""
     nodes, weights = model.quadrature()
     estimates, errors = np.empty((2, len(categories)))
-    for rows, shares, _ in posteriors(categories, model.items.log_curves(nodes), weights):
-        estimates[rows] = nodes[shares.argmax(axis=1)]
-        errors[rows] = np.sqrt((shares * (nodes - estimates[rows, None]) ** 2).sum(axis=1))
+    for rows, posterior, _ in posteriors(categories, model.items.log_curves(nodes), weights):
+        estimates[rows] = nodes[posterior.argmax(axis=1)]
+        errors[rows] = np.sqrt((posterior * (nodes - estimates[rows, None]) ** 2).sum(axis=1))
     return estimates, errors
 
 

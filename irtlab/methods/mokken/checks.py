@@ -26,12 +26,10 @@ class RestScores:
         self.sample = sample = prepare(data, min_items=left_out + 1)
         sample.flag_reversed()
         self.columns = np.ascontiguousarray(sample.data.values.T)
-        self.lowest, self.highest = sample.scores[:, 0], sample.scores.max(axis=1)
         self.means = (sample.scores * sample.counts).sum(axis=1) / sample.counts.sum(axis=1)
-        self.excess = sum(
-            (column - mean) * (column != MISSING)
-            for column, mean in zip(self.columns, self.means, strict=True)
-        )
+        booklets, booklet = sample.data.booklets
+        typical = np.einsum("bi,i->b", booklets, self.means)[booklet]
+        self.excess = sample.data.sum_scores.to_numpy() - typical
 
     def groups(self, *items: int) -> tuple[Array, Array, Array]:
         """The scores on these items, the rest score and the group of those who were given them."""
@@ -52,11 +50,11 @@ def rest_score_groups(data: Data, item: Any, *, min_size: int | None = None) -> 
     Returns the ``lowest``, ``highest`` and mean ``rest_score`` of each group, its ``persons``, and
     the item's ``mean`` with its ``se``. ``min_size`` is as for :func:`monotonicity`.
     """
-    scores = RestScores(data, 1, min_size)
-    names = scores.sample.data.items
+    grouping = RestScores(data, 1, min_size)
+    names = grouping.sample.data.items
     if item not in names:
         raise ValueError(f"There is no item {item} among {listing(names)}.")
-    (own,), rest, group = scores.groups(names.tolist().index(item))
+    (own,), rest, group = grouping.groups(names.tolist().index(item))
     persons = pd.DataFrame({"own": own, "rest": rest, "group": group + 1})
     return persons.groupby("group").agg(
         lowest=("rest", "min"),
@@ -92,11 +90,11 @@ def monotonicity(
         For each item, the number of ``comparisons`` and of ``violations``, the ``largest``
         violation, the highest ``z`` of any, and how many are ``significant``.
     """
-    tolerance, level = share("tolerance", tolerance), share("level", level)
-    scores, found = RestScores(data, 1, min_size), []
-    for i in progress(range(len(scores.means)), "Monotonicity"):
-        (own,), _, group = scores.groups(i)
-        sizes, steps = np.bincount(group), scores.sample.scores[i, 1:]
+    tolerance, level = fraction("tolerance", tolerance), fraction("level", level)
+    grouping, found = RestScores(data, 1, min_size), []
+    for i in progress(range(len(grouping.means)), "Monotonicity"):
+        (own,), _, group = grouping.groups(i)
+        sizes, steps = np.bincount(group), grouping.sample.scores[i, 1:]
         passed = np.array([np.bincount(group, own >= step) for step in steps[steps != MISSING]])
         passed = passed.reshape((steps != MISSING).sum(), len(sizes))
         low, high = np.triu_indices(len(sizes), 1)
@@ -104,7 +102,7 @@ def monotonicity(
         pooled = (passed[:, low] + passed[:, high]) / (sizes[low] + sizes[high])
         errors = np.sqrt(pooled * (1 - pooled) * (1 / sizes[low] + 1 / sizes[high]))
         found.append([np.array([falls.ravel(), ratio(falls, errors).ravel()])])
-    return _summary(scores, found, tolerance, level)
+    return _summary(grouping, found, tolerance, level)
 
 
 def invariant_ordering(
@@ -117,25 +115,25 @@ def invariant_ordering(
     should share one rating scale. The arguments and the result are those of :func:`monotonicity`,
     with reversals measured as a share of the items' range of scores.
     """
-    tolerance, level = share("tolerance", tolerance), share("level", level)
-    scores = RestScores(data, 2, min_size)
-    found: list[list[Array]] = [[] for _ in scores.means]
-    varying = np.flatnonzero(scores.sample.varying).tolist()
+    tolerance, level = fraction("tolerance", tolerance), fraction("level", level)
+    grouping = RestScores(data, 2, min_size)
+    found: list[list[Array]] = [[] for _ in grouping.means]
+    scores, varying = grouping.sample.scores, np.flatnonzero(grouping.sample.varying).tolist()
     for i, j in progress(list(combinations(varying, 2)), "Pairs of items"):
-        (first, second), _, group = scores.groups(i, j)
+        (first, second), _, group = grouping.groups(i, j)
         if group.any():
             gaps = first - second.astype(float)
             totals = np.bincount(group, gaps)
             # Equally hard items have no order to keep, so a gap either way counts against them.
             reversals = -np.sign(totals.sum()) * totals if totals.sum() else np.abs(totals)
-            span = scores.highest[[i, j]].max() - scores.lowest[[i, j]].min()
+            span = scores[[i, j]].max() - scores[[i, j], 0].min()
             z = ratio(reversals, np.sqrt(np.bincount(group, gaps**2)))
             for item in (i, j):
                 found[item].append(np.array([reversals / np.bincount(group) / span, z]))
-    return _summary(scores, found, tolerance, level)
+    return _summary(grouping, found, tolerance, level)
 
 
-def share(name: str, value: float) -> float:
+def fraction(name: str, value: float) -> float:
     """Return ``value`` if it lies from 0 to under 1."""
     if not 0 <= finite(name, value).item() < 1:
         raise ValueError(f"{name} must be from 0 to under 1, not {value}.")
@@ -143,7 +141,7 @@ def share(name: str, value: float) -> float:
 
 
 def _summary(
-    scores: RestScores, found: list[list[Array]], tolerance: float, level: float
+    grouping: RestScores, found: list[list[Array]], tolerance: float, level: float
 ) -> pd.DataFrame:
     """A row for each item, from the size and the z of each of its comparisons."""
     rows = []
@@ -159,10 +157,10 @@ def _summary(
                 "significant": (z[violated] > -ndtri(level / max(len(sizes), 1))).sum(),
             }
         )
-    table = pd.DataFrame(rows, index=scores.sample.data.items.rename("item"))
+    table = pd.DataFrame(rows, index=grouping.sample.data.items.rename("item"))
     if not table["comparisons"].any():
         raise ValueError(
-            f"These {scores.sample.size} persons do not fill two rest-score groups, so there is "
+            f"These {grouping.sample.size} persons do not fill two rest-score groups, so there is "
             "nothing to compare. Give a smaller min_size, or add persons."
         )
     return table

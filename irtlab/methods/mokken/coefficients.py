@@ -43,8 +43,8 @@ class Pairs:
         # Without errors, whoever passes the rarer of two steps passes the commoner one too.
         passed = margins[:, ::-1].cumsum(axis=1)[:, ::-1]
         rarer = (1 + np.sign(passed.transpose(2, 0, 1)[:, None] - passed[..., None])) / 2
-        heights = np.diff(scores, axis=1, prepend=0)
-        both = np.einsum("ik,ikjl,jl->ikj", heights, rarer, heights).cumsum(axis=1)
+        increments = np.diff(scores, axis=1, prepend=0)
+        both = np.einsum("ik,ikjl,jl->ikj", increments, rarer, increments).cumsum(axis=1)
         half = both - (scores[:, :, None] - means[:, None] / 2) * means.T[:, None]
         self.largest_by_cell = half[..., None] + half.transpose(2, 0, 1)[:, None]
 

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 from ...core.base import Array
 from ...core.responses import Data
 from ..sample import prepare
-from .checks import share
+from .checks import fraction
 from .coefficients import Pairs, ratio
 
 
@@ -30,10 +30,10 @@ def select_items(data: Data, lower_bound: float = 0.3, *, level: float = 0.05) -
     -------
     DataFrame
         For each item, its ``scale`` (1, 2, ..., or 0 for none), the ``step`` at which it entered,
-        its ``h`` in the finished scale, and ``scale_h``. Later entries can pull an earlier item's
+        its ``h`` in the finished scale, and ``scale_h``. Later entries can take an earlier item's
         ``h`` under the bound.
     """
-    lower_bound, level = share("lower_bound", lower_bound), share("level", level)
+    lower_bound, level = fraction("lower_bound", lower_bound), fraction("level", level)
     sample = prepare(data)
     sample.flag_reversed()
     pairs, names = Pairs(sample), sample.data.items.rename("item")
