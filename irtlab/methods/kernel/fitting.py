@@ -153,14 +153,12 @@ def _cross_validation(
     sample: Sample, rankings: list[Ranking], kernel: str, candidates: Array
 ) -> pd.DataFrame:
     """The leave-one-out errors. Items that share a ranking share its kernel weights too."""
-    errors, width = [], sample.scores.shape[1]
+    parts, width = [], sample.scores.shape[1]
     batches = list(zip(rankings, np.split(sample.categories.T, len(rankings)), strict=True))
     for ranking, items in progress(batches, "Choosing bandwidths"):
         counts = np.stack([ranking.counts(item, width) for item in items], axis=2)
-        errors.append(cross_validate(ranking, counts, kernel, candidates))
-    return pd.DataFrame(
-        np.hstack(errors), pd.Index(candidates, name="bandwidth"), sample.data.items
-    )
+        parts.append(cross_validate(ranking, counts, kernel, candidates))
+    return pd.DataFrame(np.hstack(parts), pd.Index(candidates, name="bandwidth"), sample.data.items)
 
 
 def _own_abilities(abilities: ArrayLike, data: Responses) -> Array:
