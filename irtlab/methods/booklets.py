@@ -91,7 +91,9 @@ def _frequent(patterns: Array, sizes: Array) -> tuple[Array, Array] | None:
     frequent = frequent[(sizes[frequent] > 2 * by_chance) | (sizes[frequent] == sizes.max())]
     kept: list[Array] = []
     for items in sorted(patterns[frequent], key=np.sum, reverse=True):
-        if not any((items <= other).all() and items.sum() >= MOST_OF * other.sum() for other in kept):
+        if not any(
+            (items <= other).all() and items.sum() >= MOST_OF * other.sum() for other in kept
+        ):
             kept.append(items)
     if not kept:
         return None

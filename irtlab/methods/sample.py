@@ -4,11 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import comb
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import betaln, gammaln
 
 from ..core.base import Array
 from ..core.likelihood import blocks
@@ -68,11 +67,13 @@ class Sample:
         if len(self.data.booklets[0]) > 1 or (z < 0).any():
             signs = self._leading_signs()
             signed = self.rest_evidence(signs)
-            # Roughly the log-likelihood that these signs gain, against the log-number of such sets.
+            # Roughly the log-likelihood that these signs gain, against their prior log-odds.
             gain = (signs * signed @ np.abs(signed) - z @ np.abs(z)) / 4
-            if gain > np.log(float(comb(len(signs), min(int((signs < 0).sum()), 150)))):
+            if gain > 2 - betaln(1 + (signs < 0).sum(), 1 + (signs > 0).sum()):
                 rising, z = signs, signed
-        return np.where(z < -EVIDENCE * (rising > 0), -1, 1)
+        # Where even the sound items hardly show, a fall is more easily luck.
+        needed = max(1.3, 2.3 / max((rising * z)[self.varying].mean(), 0.01))
+        return np.where(z < -needed * (rising > 0), -1, 1)
 
     def score_groups(self) -> ScoreGroups:
         """Group all rows, empty ones too, by booklet and by the sum of their categories."""

@@ -9,9 +9,9 @@ from scipy.special import chdtrc
 from ..core.base import Array, Seed, whole
 from ..core.items import Items
 from ..core.likelihood import blocks, posteriors
-from ..core.logistic import PartialCredit
 from ..core.messages import progress, warn
 from ..core.model import Model, require_model, simulate
+from ..core.parametric import Parametric
 from ..core.responses import MISSING, Data, Responses, as_responses
 from .scores import convolve
 
@@ -127,10 +127,7 @@ def _scores(items: Items, categories: Array) -> Array:
 
 
 def _parameters(items: Items) -> Array:
-    if not isinstance(items, PartialCredit):
-        return np.zeros(len(items))
-    slopes = np.unique(items.slope[items.n_categories > 1]).size > 1
-    return items.n_categories - 1 + slopes + items.guessing.any() * (items.n_categories == 2)
+    return items.n_parameters if isinstance(items, Parametric) else np.zeros(len(items))
 
 
 def _tables(model: Model, categories: Array, data: Responses) -> Iterator[tuple[int, Array, Array]]:

@@ -27,11 +27,15 @@ def finalists(below: Iterate, starts: int, rng: np.random.Generator) -> Iterator
     """Starts for EM one degree above ``below``: each group's best shape, then its next best, ..."""
     problem, (means, sds) = below.problem, moments(below.weights, below.nodes)
     ranked = []
-    for sheets, shape, mean, sd in zip(problem.sheets, below.population[2:].T, means, sds, strict=True):
+    for sheets, shape, mean, sd in zip(
+        problem.sheets, below.population[2:].T, means, sds, strict=True
+    ):
         items = problem.model.items(problem.model.rescaled(below.values, mean, sd))
         ranked.append(Screen(items, sheets).search(starting_shapes(shape, starts, rng)))
     for rank in range(min(FINALISTS, max(map(len, ranked)))):
-        *shapes, centre, log_stretch = np.array([best[min(rank, len(best) - 1)] for best in ranked]).T
+        *shapes, centre, log_stretch = np.array(
+            [best[min(rank, len(best) - 1)] for best in ranked]
+        ).T
         spread = sds / np.exp(log_stretch)
         values, location = below.values, means - centre * spread
         if not problem.fixed.any():  # the first group's own scale z is the scale of the fit
@@ -77,7 +81,9 @@ class Screen:
                 found = self._evaluate(trial)
                 better = found[0] > log_likelihood
                 for old, new in zip(
-                    (candidates, log_likelihood, gradient, information), (trial, *found), strict=True
+                    (candidates, log_likelihood, gradient, information),
+                    (trial, *found),
+                    strict=True,
                 ):
                     old[better] = new[better]
                 damping *= np.where(better, 0.3, 8)

@@ -15,7 +15,7 @@ from ...core.populations import Discrete, Population
 from ...core.responses import MISSING, Responses
 from ...theory.scoring import METHODS
 from ..fit import Fit, item_columns
-from ..sample import REVERSED, Sample
+from ..sample import Sample
 from .chains import MAX_R_HAT, MIN_ESS, difficulties, traces, unsettled
 from .groups import Groups
 from .persons import on_one_grid, summarise_persons
@@ -207,11 +207,9 @@ class DirichletFit(Fit):
         return data.sum_scores.value_counts().reindex(possible, fill_value=0)
 
     def _warn(self) -> None:
-        if self._groups.free_slopes:
-            falling = self._positions[self._draws.slopes.mean(axis=0) < 0]
-            self._sample.flag(np.sort(falling), "reversed", REVERSED)
-        else:
-            self._sample.flag_reversed()
+        slopes = np.zeros(len(self._sample.scores))
+        slopes[self._positions] = self._draws.slopes.mean(axis=0)
+        self._sample.flag_reversed(slopes if self._groups.free_slopes else None)
         if not self.converged:
             rows = self.diagnostics[unsettled(self.diagnostics)]
             labels = [f"{kind} {name}" for kind, name in rows.index]

@@ -6,6 +6,7 @@ kind: the slope, an intercept (a log-odds at ability 0), or something of the mod
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -88,14 +89,21 @@ class ItemModel(ABC):
 
     def shift_and_stretch(self, values: Array) -> Array:
         """The derivatives of ``rescaled`` by the origin and by the unit."""
-        return (np.array([self.rescaling(1, 1), self.rescaling(0, 2)]) @ values - values) * self.exists
+        return self._generators * values[0]
+
+    @cached_property
+    def _generators(self) -> Array:
+        changes = np.array([self.rescaling(1, 1), self.rescaling(0, 2)]) - self.rescaling(0, 1)
+        return changes[:, :, :1] * self.exists
 
     def loadings(self) -> tuple[Array, Array]:
         """For a start: each item's correlation with ability, and its SD in categories."""
         sample, (booklets, booklet) = self.sample, self.sample.data.booklets
         own, products, _ = sample.rest_sums(sample.directions)
         sd = np.sqrt(np.maximum(own / sample.counts.sum(axis=1), 1e-9))
-        covariance = products / np.maximum(np.bincount(booklet, sample.data.answered - 1) @ booklets, 1)
+        covariance = products / np.maximum(
+            np.bincount(booklet, sample.data.answered - 1) @ booklets, 1
+        )
         with_ability = covariance / np.sqrt(np.abs(covariance[sample.varying]).mean() + 1e-9)
         size = (sample.directions * with_ability / sd).clip(0.1, 0.85)
         return sample.directions * size * sample.varying, sd

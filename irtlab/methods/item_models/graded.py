@@ -130,7 +130,7 @@ class GradedModel(ItemModel):
 
     def __init__(self, sample: Sample) -> None:
         super().__init__(sample)
-        gap = Row("log gap", normal(0, 1), -20, 5, lambda log_gap: 1.0)
+        gap = Row("log gap", normal(np.log(4 / len(self.has_step)), 1), -20, 5, lambda log_gap: 1.0)
         self.rows = [self.slope_row, INTERCEPT, *[gap] * (len(self.has_step) - 1)]
         self.exists = np.vstack([sample.varying, self.has_step])
         # A wider gap lowers the intercepts after it and raises those before, around their mean.

@@ -26,6 +26,7 @@ class TwoParameterModel(ItemModel):
         self.rows = [self.slope_row, *[INTERCEPT] * len(self.has_step)]
         self.exists = np.vstack([sample.varying, self.has_step])
         self.steps = slice(1, len(self.rows))
+        self.past = np.triu(np.ones((len(self.rows),) * 2))[1:, :, None, None]
 
     def start(self) -> Array:
         """If ability were normal within each category, with means on a line, Bayes' rule would
@@ -43,10 +44,11 @@ class TwoParameterModel(ItemModel):
     def curves(self, values: Array, nodes: Array) -> tuple[Array, Array]:
         log_curves = log_partial_credit(values[0], self._against_zero(values), nodes)
         # By the intercept of a step: whether category k is past it, less the chance of passing it.
-        past = np.triu(np.ones((len(log_curves), len(log_curves))))[1:]
-        chance = (past @ np.exp(log_curves).reshape(len(log_curves), -1)).reshape(len(past), 1, -1, len(nodes))
+        chance = np.exp(log_curves[1:])
+        for k in reversed(range(len(chance) - 1)):
+            chance[k] += chance[k + 1]
         jacobian = np.empty((len(values), *log_curves.shape))
-        jacobian[self.steps] = past[:, :, None, None] - chance
+        jacobian[self.steps] = self.past - chance[:, None]
         jacobian[0] = jacobian[self.steps].sum(axis=0) * nodes
         return log_curves, jacobian
 

@@ -12,9 +12,18 @@ from typing import Any
 import numpy as np
 
 from ...core.base import Array
-from ..item_models import ItemModel
 from ...core.groups import Groups
-from .em import MAX_CYCLES, Expectation, Result, e_step, em, item_derivatives, population_derivatives
+from ..item_models import ItemModel
+from .em import (
+    MAX_CYCLES,
+    TOLERANCE,
+    Expectation,
+    Result,
+    e_step,
+    em,
+    item_derivatives,
+    population_derivatives,
+)
 from .parameters import Newton, joined, newton
 from .problem import Iterate, Sheets
 from .weighted_score import WeightedScoreStep
@@ -26,7 +35,7 @@ SHORT_TEST = 16  #: with more answers a person than this, few answer sheets are 
 def fast_em(
     start: Iterate | Expectation,
     max_cycles: int = MAX_CYCLES,
-    tolerance: float = 1e-7,
+    tolerance: float = TOLERANCE,
     expect: Callable[[Iterate], Expectation] | None = None,
 ) -> Result[Expectation]:
     """Run ``em`` with every acceleration that suits, or with a ``fast_e_step`` already made."""
@@ -75,7 +84,9 @@ def expanded_m_step(found: Expectation) -> Newton:
     """
     at, problem = found.at, found.at.problem
     gradient, complete = population_derivatives(found)
-    damping = problem.family.damping  # the prior's curvature, which is in ``complete``, counts whole
+    damping = (
+        problem.family.damping
+    )  # the prior's curvature, which is in ``complete``, counts whole
     curvature = found.outer_gradients + damping * complete
     curvature += (1 - damping) * at.prior.population_curvature
     curvature += 1e-7 * np.einsum("gmm->g", complete)[:, None, None] * np.eye(len(gradient))

@@ -20,7 +20,7 @@ from ...core.messages import rounds
 from .parameters import Newton, joined, newton
 from .problem import Iterate
 
-MAX_CYCLES = 2000
+MAX_CYCLES, TOLERANCE = 2000, 1e-6
 LONGEST_STEP = 3.0  #: the most that one cycle may change any parameter
 E = TypeVar("E", bound="Expectation | Any")
 
@@ -32,7 +32,9 @@ class Expectation:
     at: Iterate
     log_likelihood: float
     persons: Array  #: N_q, the expected persons at each node, shape (groups, nodes)
-    answers: Array  #: n_kiq, the expected answers in each category, shape (categories, items, nodes)
+    answers: (
+        Array  #: n_kiq, the expected answers in each category, shape (categories, items, nodes)
+    )
     #: For each group, the sum over persons of g g', where g is a person's gradient by the
     #: parameters of the group's population. Only the accelerated M-step uses it.
     outer_gradients: Array
@@ -46,9 +48,9 @@ class Expectation:
 def e_step(at: Iterate) -> Expectation:
     """Share each person out over the nodes by their posterior, and count who lands where.
 
-        r_pq  = w_q L_p(theta_q) / sum_q' w_q' L_p(theta_q')     (equation 3.1)
-        N_q   = sum_p r_pq
-        n_kiq = sum_p r_pq x_pki,   where x_pki is 1 if p chose category k of item i
+    r_pq  = w_q L_p(theta_q) / sum_q' w_q' L_p(theta_q')     (equation 3.1)
+    N_q   = sum_p r_pq
+    n_kiq = sum_p r_pq x_pki,   where x_pki is 1 if p chose category k of item i
     """
     found, n_categories = nothing_counted(at), len(at.log_curves)
     for group, sheets in enumerate(at.problem.sheets):
@@ -136,7 +138,7 @@ def em(
     e_step: Callable[[Any], E],
     m_step: Callable[[E], Newton],
     max_cycles: int = MAX_CYCLES,
-    tolerance: float = 1e-7,
+    tolerance: float = TOLERANCE,
 ) -> Result[E]:
     """From a first E-step, alternate M and E until a cycle promises less than ``tolerance``.
 

@@ -40,7 +40,10 @@ class Errors:
         A column may depend on its own item and on the populations, so all items are nudged at once.
         """
         at, base = self.at, report(self.at)
-        jacobian, items = np.zeros((*base.shape, len(self.covariance) + 1)), np.arange(base.shape[1])
+        jacobian, items = (
+            np.zeros((*base.shape, len(self.covariance) + 1)),
+            np.arange(base.shape[1]),
+        )
         for row, numbers in enumerate(at.problem.item_table.numbers):
             step = np.zeros(len(at.x))
             step[row * len(items) + items] = NUDGE * (numbers >= 0)
@@ -110,7 +113,9 @@ class Errors:
         """
         at, pins = self.at, np.zeros((self.gather.shape[0],) * 2)
         by_group = self.numbers[at.values.size :].reshape(at.population.shape).T
-        for numbers, jacobian, weights in zip(by_group, at.weight_jacobian, at.weights, strict=True):
+        for numbers, jacobian, weights in zip(
+            by_group, at.weight_jacobian, at.weights, strict=True
+        ):
             if (free := numbers >= 0).any():
                 sizes, moves = np.linalg.eigh((jacobian[free] * weights) @ jacobian[free].T)
                 idle = moves[:, sizes < 1e-12 * sizes[-1]]
@@ -152,7 +157,9 @@ def _complete_information(found: Expectation) -> Array:
 
     nudges = NUDGE / 10 * np.eye(len(at.values))[:, :, None] * model.exists
     second = gradient(at.values) - np.array([gradient(at.values + nudge) for nudge in nudges])
-    return second * 10 / NUDGE + np.einsum("mkiq,nkiq->mni", at.jacobian * found.answers, at.jacobian)
+    return second * 10 / NUDGE + np.einsum(
+        "mkiq,nkiq->mni", at.jacobian * found.answers, at.jacobian
+    )
 
 
 def _missing_information(at: Iterate, gather: csr_array, negligible: Array) -> Array:

@@ -23,8 +23,11 @@ from .families import NormalFamily
 from .parameters import Inverse
 from .problem import Problem
 
-#: Maximum likelihood is well determined if the slopes' errors are under this share of the slopes.
-LOOSEST = 0.2
+#: The slopes' standard error as a share of their size. Maximum likelihood is well determined below
+#: the first figure, and up to the second if the slopes differ by more than their errors explain.
+PRECISE, LOOSEST = 0.18, 0.25
+TOO_LITTLE = "the data say too little about the slopes"
+NO_PEAK = "the likelihood alone has no peak"
 
 Maximum: TypeAlias = Result[Expectation]
 #: Sets out from the fit with a normal population, and gives fits with others, by their size.
@@ -65,11 +68,16 @@ def estimate(
     model's own, by the name of the row. Of the fits that ``search`` gives, the one of this ``size``
     is chosen, or else the one with the lowest Hannan-Quinn criterion.
     """
-    kind, max_cycles = ITEM_MODELS[one_of("items", items, ITEM_MODELS)], whole("max_cycles", max_cycles, 1)
+    kind, max_cycles = (
+        ITEM_MODELS[one_of("items", items, ITEM_MODELS)],
+        whole("max_cycles", max_cycles, 1),
+    )
     if prior is not None and not (isinstance(prior, str) and prior.lower() in ("auto", "always")):
         raise ValueError(f'prior must be "auto", "always" or None, not {prior!r}.')
     by_booklet = isinstance(groups, str) and groups == "auto"
-    found = one_group(as_responses(data)) if by_booklet or groups is None else read_groups(data, groups)
+    found = (
+        one_group(as_responses(data)) if by_booklet or groups is None else read_groups(data, groups)
+    )
     held = None if fixed is None else fixed_items(fixed, found.data.items)
     sample = prepare(
         found.data,
@@ -91,27 +99,34 @@ def estimate(
     e_step = fast_e_step(start)
     first = e_step(start)
 
-    def finish(why_prior: str) -> Estimate:
-        begin = replace(plain, steadied=True).start(values, standard) if why_prior else first
-        candidates = search(fast_em(begin, max_cycles, expect=e_step))
-        best = candidate_table(candidates)["hq"].idxmin() if len(candidates) > 1 else min(candidates)
-        return Estimate(candidates, int(best) if size is None else size, bank, why_prior, booklets)
+    def with_prior(why: str) -> Estimate:
+        return finish(fast_em(replace(plain, steadied=True).start(values, standard), max_cycles), why)
+
+    def finish(normal: Maximum, why_prior: str = "") -> Estimate:
+        candidates = search(normal)
+        best = min(candidates, key=lambda size: _criteria(candidates[size])["hq"])
+        return Estimate(candidates, best if size is None else size, bank, why_prior, booklets)
 
     if prior is None:
-        return finish("")
-    result = finish("it was asked for" if prior.lower() == "always" else _why_prior(first))
-    at = result.chosen.found.at
-    if not result.why_prior and (at.runaway_items.any() or at.runaway_groups.any()):
-        return finish("maximum likelihood has no peak")
-    return result
+        return finish(fast_em(first, max_cycles, expect=e_step))
+    if prior.lower() == "always":
+        return with_prior("it was asked for")
+    if ((sample.counts == 0) & (sample.scores != MISSING))[~is_fixed].any():
+        return with_prior("nobody chose some categories of the declared scale")
+    if slope_error(first) > 2 * LOOSEST:  # plain already at the start
+        return with_prior(TOO_LITTLE)
+    normal = fast_em(first, max_cycles, expect=e_step)
+    if _ran_away(normal):
+        return with_prior(NO_PEAK)
+    if not _well_determined(normal.found):
+        return with_prior(TOO_LITTLE)
+    result = finish(normal)
+    return with_prior(NO_PEAK) if _ran_away(result.chosen) else result
 
 
-def _why_prior(first: Expectation) -> str:
-    """Why maximum likelihood cannot be trusted, judged at the start; or nothing, if it can."""
-    problem, sample = first.at.problem, first.at.problem.model.sample
-    if ((sample.counts == 0) & (sample.scores != MISSING))[~problem.fixed].any():
-        return "nobody chose some categories of the declared scale"
-    return "the data say too little about the slopes" if slope_error(first) > LOOSEST else ""
+def _well_determined(found: Expectation) -> bool:
+    slopes, error = np.abs(found.at.values[0, found.at.problem.model.exists[0]]), slope_error(found)
+    return error < np.clip(slopes.std(ddof=1) / slopes.mean() / np.sqrt(2), PRECISE, LOOSEST)
 
 
 def slope_error(found: Expectation) -> float:
@@ -125,7 +140,7 @@ def slope_error(found: Expectation) -> float:
         return 0.0
     variances = Inverse(problem.item_table, item_derivatives(found)[1]).diagonal()[0, free]
     reliability = found.outer_gradients[:, 0, 0].sum() / problem.model.sample.size
-    return float(np.sqrt(variances.mean()) / np.median(np.abs(at.values[0, free])) / reliability)
+    return float(np.sqrt(variances.mean()) / np.abs(at.values[0, free]).mean() / reliability)
 
 
 def _check_sizes(groups: Groups) -> None:
@@ -136,17 +151,21 @@ def _check_sizes(groups: Groups) -> None:
         )
 
 
+def _ran_away(result: Maximum) -> bool:
+    return bool(result.found.at.runaway_items.any() or result.found.at.runaway_groups.any())
+
+
 def converged(result: Maximum) -> bool:
     """Whether the loop settled at a peak, and not against a bound."""
-    at = result.found.at
-    return result.status == "converged" and not (at.runaway_items.any() or at.runaway_groups.any())
+    return result.status == "converged" and not _ran_away(result)
 
 
-def candidate_table(candidates: dict[int, Maximum], name: str | None = None) -> pd.DataFrame:
+def _criteria(result: Maximum) -> dict[str, Any]:
+    problem, log_likelihood = result.found.at.problem, result.found.log_likelihood
+    return information_criteria(log_likelihood, problem.n_parameters, problem.model.sample.size)
+
+
+def candidate_table(candidates: dict[int, Maximum], name: str) -> pd.DataFrame:
     """The log-likelihood and information criteria of several fits to the same data."""
-    rows = []
-    for result in candidates.values():
-        problem, log_likelihood = result.found.at.problem, result.found.log_likelihood
-        row = information_criteria(log_likelihood, problem.n_parameters, problem.model.sample.size)
-        rows.append(row | {"converged": converged(result)})
+    rows = [_criteria(result) | {"converged": converged(result)} for result in candidates.values()]
     return pd.DataFrame(rows, index=pd.Index(candidates, name=name))

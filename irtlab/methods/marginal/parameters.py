@@ -48,7 +48,9 @@ class Table:
         """The priors' log-density, with its gradient and curvature by each entry."""
         total, (gradient, curvature) = 0.0, np.zeros((2, *values.shape))
         for prior, row, columns in self.priors:
-            log_density, gradient[row, columns], curvature[row, columns] = prior(values[row, columns])
+            log_density, gradient[row, columns], curvature[row, columns] = prior(
+                values[row, columns]
+            )
             total += log_density
         return total, gradient, curvature
 
@@ -107,7 +109,9 @@ def newton(table: Table, values: Array, gradient: Array, curvature: Array) -> Ne
         following = target + Inverse(table, curvature, held | over).with_followers(inside - target)
         return (np.where(over, inside, following.clip(low, high)) - values).ravel()
 
-    return Newton((gradient * (table.own | table.tied.any(axis=0))).ravel(), solve, allowed, confined)
+    return Newton(
+        (gradient * (table.own | table.tied.any(axis=0))).ravel(), solve, allowed, confined
+    )
 
 
 class Inverse:
@@ -140,7 +144,9 @@ class Inverse:
         """Each entry's variance, if the curvature is the information."""
         variances = np.einsum("imm->mi", self.own)
         if len(self.shared):
-            return variances + np.einsum("smi,st,tmi->mi", self.shared, self.among_shared, self.shared)
+            return variances + np.einsum(
+                "smi,st,tmi->mi", self.shared, self.among_shared, self.shared
+            )
         return variances
 
     def with_followers(self, change: Array) -> Array:

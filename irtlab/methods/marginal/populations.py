@@ -55,7 +55,9 @@ def log_prior(family: Family, population: Array, steadied: bool) -> tuple[float,
     Returns the log-density, its gradient, and its curvature, which is the same for every group.
     """
     precision = np.full(len(population), family.precision)
-    precision[:2] = np.array([MEAN_SD, LOG_SPREAD_SD]) ** -2 * (steadied and population.shape[1] > 1)
+    precision[:2] = np.array([MEAN_SD, LOG_SPREAD_SD]) ** -2 * (
+        steadied and population.shape[1] > 1
+    )
     deviations = population.copy()
     deviations[:2] -= population[:2].mean(axis=1, keepdims=True)
     gradient = -precision[:, None] * deviations

@@ -146,13 +146,18 @@ class MarginalFit(LikelihoodFit):
     @cached_property
     def _item_errors(self) -> Array:
         model = self._at.problem.model
-        return self._errors.of_items(lambda at: np.array([*model.columns(self._values(at)).values()]))
+        return self._errors.of_items(
+            lambda at: np.array([*model.columns(self._values(at)).values()])
+        )
 
     def _item_columns(self) -> dict[str, Any]:
         columns, unknown = {}, np.zeros(len(self.data.items), dtype=bool)
         estimates = self._at.problem.model.columns(self._values(self._at))
         for (name, values), errors in zip(estimates.items(), self._item_errors, strict=True):
-            columns[name], columns[f"{name}_se"] = values, np.where(np.isnan(values), np.nan, errors)
+            columns[name], columns[f"{name}_se"] = (
+                values,
+                np.where(np.isnan(values), np.nan, errors),
+            )
             unknown |= np.isfinite(values) & np.isnan(errors)
         if unknown.any():
             warn(

@@ -23,7 +23,9 @@ class Anchor:
         self.curves, self.blocks = np.exp(log_curves), []
         for group, own in enumerate(weights):
             answers = categories[member == group]
-            self.blocks += [(answers[rows], r) for rows, r, _ in posteriors(answers, log_curves, own)]
+            self.blocks += [
+                (answers[rows], r) for rows, r, _ in posteriors(answers, log_curves, own)
+            ]
 
     def with_curves(self, curves: Array) -> tuple[float, Array]:
         """Give each item in turn these curves in place of the anchor's.

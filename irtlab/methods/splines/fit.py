@@ -51,7 +51,9 @@ class SplineFit(LikelihoodFit):
         model = Model(items, objective.family.population(point.shape, Normal(), 1))
 
         effective = penalty.effective(point)
-        shape_parameters = np.linalg.solve(point.population_information, point.outer_gradients).trace()
+        shape_parameters = np.linalg.solve(
+            point.population_information, point.outer_gradients
+        ).trace()
         size = round(effective.sum() + shape_parameters)
         estimates = {
             "difficulty": items.difficulty,
@@ -60,7 +62,9 @@ class SplineFit(LikelihoodFit):
             "bends": effective[:, :, BENDS].sum(axis=(1, 2)),
         }
         self._columns = {name: np.where(sample.varying, x, np.nan) for name, x in estimates.items()}
-        super().__init__("Splines", sample, model, log_likelihood(model, sample.data), size, converged)
+        super().__init__(
+            "Splines", sample, model, log_likelihood(model, sample.data), size, converged
+        )
 
     def _item_columns(self) -> dict[str, Any]:
         return self._columns
@@ -134,9 +138,13 @@ def fit_splines(
     before, settled = np.inf, False
     for _ in rounds(MAX_ROUNDS, "Choosing the smoothness"):
         e_step, m_step = partial(SplinePoint, objective, point.precision), SplinePoint.m_step
-        point, status, _ = em(point, e_step, QuasiNewton(m_step), max_cycles, TOLERANCE * sample.size)
+        point, status, _ = em(
+            point, e_step, QuasiNewton(m_step), max_cycles, TOLERANCE * sample.size
+        )
         effective = penalty.effective(point).sum(axis=(1, 2))
-        settled = status == "converged" and np.abs(effective - before).sum() < SETTLED * effective.sum()
+        settled = (
+            status == "converged" and np.abs(effective - before).sum() < SETTLED * effective.sum()
+        )
         if settled or status != "converged":
             break
         before = effective

@@ -31,7 +31,9 @@ POPULATION_PENALTY, LEAST_PENALTY = 0.025, 25.0
 class SplineObjective:
     """What stays fixed during a fit: the nodes, each item's contrasts and the 2PL anchor."""
 
-    def __init__(self, sample: Sample, line: PartialCredit, groups: Groups, populations: list[Normal]) -> None:
+    def __init__(
+        self, sample: Sample, line: PartialCredit, groups: Groups, populations: list[Normal]
+    ) -> None:
         """``line`` holds the 2PL items and ``populations`` the groups' populations, standardised."""
         self.sample, self.family = sample, BentNormalFamily(Mixture(populations, groups.sizes))
         self.z = self.family.nodes(min(0.15, line.resolution))
@@ -95,7 +97,9 @@ class SplinePoint:
         weights, jacobian = objective.weights(self.shape)
         ratios = weights / objective.unbent
         gain, gradient, self.outer_gradients = objective.anchor.with_weights(ratios, jacobian)
-        of_penalty = np.append(precision * self.coefficients, objective.population_penalty * self.shape)
+        of_penalty = np.append(
+            precision * self.coefficients, objective.population_penalty * self.shape
+        )
         self.log_posterior = of_items + gain - of_penalty @ x / 2
         self.gradient = np.append(self.likelihood_gradient, gradient) - of_penalty
 
