@@ -9,7 +9,6 @@ from ...core.base import Array
 from ...core.messages import listing
 from ...core.model import Model
 from ...core.parametric import Parametric
-from ...core.populations import Normal
 from ...theory.scoring import posterior_moments
 from ..item_models import ItemModel
 
@@ -47,6 +46,7 @@ class Bank:
             )
         self.values = np.zeros(model.exists.shape)
         self.values[:, self.held] = values
+        self.values = self._tied(model, self.values)
 
         categories = model.sample.categories[:, self.held]
         categories = categories[(categories >= 0).any(axis=1)]
@@ -54,12 +54,17 @@ class Bank:
         self.origin = float(np.median(items.difficulty))
         self.unit = float(1 / np.median(np.abs(items.slope)))
         for _ in range(5):  # a few cycles of EM for the population alone
-            population = Normal(self.origin, self.unit)
-            means, errors = posterior_moments(Model(items, population), categories)
-            self.origin, self.unit = means.mean(), np.sqrt(means.var() + np.mean(errors**2))
+            standard = model.items(model.rescaled(self.values, self.origin, self.unit))
+            means, errors = posterior_moments(Model(standard.select(items.names)), categories)
+            self.origin += self.unit * means.mean()
+            self.unit *= np.sqrt(means.var() + np.mean(errors**2))
 
     def into(self, model: ItemModel, start: Array) -> Array:
         """These starting values, with the bank's in place of those that it fixes."""
         values = np.where(self.held, model.rescaled(self.values, self.origin, self.unit), start)
+        return self._tied(model, values)
+
+    def _tied(self, model: ItemModel, values: Array) -> Array:
+        """A fixed item fixes whatever is tied to it."""
         tied = np.array([[row.tied] for row in model.rows])
         return np.where(tied, values[:, self.held][:, :1], values) * model.exists

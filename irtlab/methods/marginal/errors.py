@@ -40,10 +40,8 @@ class Errors:
         A column may depend on its own item and on the populations, so all items are nudged at once.
         """
         at, base = self.at, report(self.at)
-        jacobian, items = (
-            np.zeros((*base.shape, len(self.covariance) + 1)),
-            np.arange(base.shape[1]),
-        )
+        items = np.arange(base.shape[1])
+        jacobian = np.zeros((*base.shape, len(self.covariance) + 1))
         for row, numbers in enumerate(at.problem.item_table.numbers):
             step = np.zeros(len(at.x))
             step[row * len(items) + items] = NUDGE * (numbers >= 0)
@@ -93,13 +91,8 @@ class Errors:
         place = np.arange(at.values.size).reshape(at.values.shape)
         rows, columns = np.broadcast_arrays(place[:, None], place[None])
         by_item = csr_array((complete.ravel(), (rows.ravel(), columns.ravel())))
-        # Nearly all of a parameter's information can be missing, so judge by the intercept's too.
-        sizes = np.abs(np.einsum("mmi->mi", complete))
-        negligible = 1e-5 * (gather @ np.minimum(sizes, sizes[1]).ravel()) + 1e-12
         information = np.zeros((self.gather.shape[0],) * 2)
-        if n:
-            missing = _missing_information(at, gather, negligible)
-            information[:n, :n] = (gather @ by_item @ gather.T).toarray() - missing
+        information[:n, :n] = gather @ (by_item - _missing_information(at)) @ gather.T
 
         e_step = fast_e_step(at)  # the populations' few rows come from differences of the gradient
         for number in range(n, len(information)):
@@ -162,52 +155,43 @@ def _complete_information(found: Expectation) -> Array:
     )
 
 
-def _missing_information(at: Iterate, gather: csr_array, negligible: Array) -> Array:
+def _missing_information(at: Iterate) -> Array:
     """The sum over persons of the posterior covariance of their gradients by the item parameters.
 
-    A gradient is smooth in ability, so its covariances with the posterior's first few orthonormal
-    polynomials hold nearly all of its variance. Only steep items on a short test need many. Terms
-    below ``negligible`` on the diagonal are left out.
+    With s_pq person p's gradient if their ability were theta_q, and s_p its posterior mean, that is
+
+        sum_pq r_pq s_pq s_pq' - sum_p s_p s_p'.
     """
-    nodes, persons = at.nodes, at.problem.model.sample.size
-    by_category = at.jacobian.swapaxes(0, 1).reshape(len(at.curves), -1, len(nodes))
-    missing = np.zeros((gather.shape[0], gather.shape[0]))
+    size, (n_categories, n_items, n_nodes) = at.values.size, at.curves.shape
+    # At each node, the gradient of every answer to every item. One more category is for no answer.
+    by_answer = np.pad(at.jacobian, [(0, 0), (0, 1), (0, 0), (0, 0)]).transpose(3, 2, 1, 0)
+    by_answer = by_answer.reshape(n_nodes, -1, len(at.values))
+    missing = np.zeros((size, size))
     for categories, copies, r in _posteriors(at):
-        chosen = np.tile(categories.T, (len(at.values), 1))
-        basis, before = [np.sqrt(r.T)], np.full(len(copies), np.inf)
-        while len(copies):
-            basis.append(_next_polynomial(basis, nodes))
-            weighted = basis[0] * basis[-1] * np.sqrt(copies)
-            covariances = gather @ sum(
-                (j @ weighted) * (chosen == k) for k, j in enumerate(by_category)
-            )
-            missing += covariances @ covariances.T
-            size = (covariances**2 / negligible[:, None]).max(axis=0) * persons / copies
-            more = (size > 1) | (before > 100)  # one small term may be an accident of symmetry
-            before = size
-            if more.mean() < 0.7:  # enough persons are finished to be worth setting aside
-                chosen, copies, before, *basis = (
-                    part.compress(more, axis=-1) for part in (chosen, copies, before, *basis)
-                )
-    return missing
+        answers = categories % (n_categories + 1) + np.arange(n_items) * (n_categories + 1)
+        means = np.zeros((len(r), size))
+        for q in np.flatnonzero(r.any(axis=0)):
+            near = np.flatnonzero(r[:, q])
+            s = by_answer[q].take(answers[near], axis=0).reshape(len(near), size)
+            means[near] += s * r[near, q, None]
+            s *= np.sqrt(copies[near] * r[near, q])[:, None]
+            missing += s.T @ s
+        missing -= (means.T * copies) @ means
+    by_row = np.arange(size).reshape(n_items, -1).T.ravel()  # it was summed item by item
+    return missing[np.ix_(by_row, by_row)]
 
 
 def _posteriors(at: Iterate) -> Iterator[tuple[Array, Array, Array]]:
-    """Each block of answer sheets, with the persons that each stands for and their posteriors."""
+    """Each block of answer sheets, the persons that each stands for, and their posteriors.
+
+    A posterior is set to 0 where it is negligible, which is at most nodes.
+    """
     work = [
         (sheets, weights, rows)
         for sheets, weights in zip(at.problem.sheets, at.weights, strict=True)
-        for rows in blocks(len(sheets.copies), len(at.nodes))
+        for rows in blocks(len(sheets.copies), 16)
     ]
     for sheets, weights, rows in progress(work, "Standard errors"):
-        log_l = log_likelihood_table(sheets.categories[rows], at.log_curves)
-        yield sheets.categories[rows], sheets.copies[rows], posterior(log_l, weights)[0]
-
-
-def _next_polynomial(basis: list[Array], nodes: Array) -> Array:
-    """Each person's next orthonormal polynomial, times the root of the posterior, in a column."""
-    following = nodes[:, None] * basis[-1]
-    for earlier in [*basis[-2:], *basis]:  # Gram-Schmidt: two terms matter, the rest is rounding
-        following -= earlier * np.einsum("qp,qp->p", earlier, following)
-    norm = np.sqrt(np.einsum("qp,qp->p", following, following))
-    return following * ((norm > 1e-6) / np.maximum(norm, 1e-6))
+        r = posterior(log_likelihood_table(sheets.categories[rows], at.log_curves), weights)[0]
+        r[r < 1e-7] = 0
+        yield sheets.categories[rows], sheets.copies[rows], r / r.sum(axis=1, keepdims=True)
