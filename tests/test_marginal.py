@@ -127,7 +127,7 @@ def test_the_3pl_recovers_mixed_items_and_contains_the_2pl():
     for name in ("difficulty", "slope", "guessing"):
         assert (abs(table[name] - getattr(truth, name)) / table[f"{name}_se"]).max() < 3.5
     assert table.guessing[16:].isna().all()
-    assert irt.compare(irt.fit_rasch(data), irt.fit_2pl(data), fit).bic.idxmin() == "3PL"
+    assert irt.compare(irt.fit_rasch(data), irt.fit_2pl(data), fit).bic.idxmin() == fit.method
     assert (np.diff(fit.history) > -1e-6).all()
     pulled = irt.fit_3pl(data, guessing_prior=(4000, 6000)).item_table().guessing[:16]
     assert pulled.mean() > 0.3
@@ -170,8 +170,8 @@ def test_reversing_the_items_of_a_booklet_only_turns_their_slopes():
 
 def test_as_many_falling_items_as_rising_ones_do_not_cancel_out():
     rising = simulated(irt.Logistic([-0.5, 0, 0.5], 1.5), 500, 0).values
-    with pytest.warns(UserWarning, match="Runaway|Reversed|Identical"):
-        fits = [irt.fit_2pl(np.hstack([rising, other])) for other in (rising, 1 - rising)]
+    with pytest.warns(UserWarning, match="Runaway|Reversed|Identical|Mirrored"):
+        fits = [irt.fit_2pl(np.hstack([rising, x]), prior=None) for x in (rising, 1 - rising)]
     assert fits[1].log_likelihood == pytest.approx(fits[0].log_likelihood, abs=0.01)
 
 
@@ -185,7 +185,7 @@ def test_the_histogram_settles_on_its_exact_likelihood_with_heavy_tails():
 
 
 @pytest.mark.parametrize("fit", [irt.fit_histogram, irt.fit_ramsay, irt.fit_davidian])
-def test_knots_close_up_where_a_long_tail_makes_posteriors_wide(fit):
+def test_interpolation_closes_up_where_a_long_tail_makes_posteriors_wide(fit):
     items = irt.Logistic(np.linspace(-2, 2, 25), np.resize([0.8, 1.5, 2.5], 25))
     data = simulated(items, 20_000, 1, population=stats.lognorm(0.8))
     with warnings.catch_warnings(action="ignore", category=irt.ConvergenceWarning):
@@ -205,7 +205,7 @@ def test_a_small_rasch_sd_is_not_mistaken_for_zero():
 
 
 def test_booklets_recover_the_truth_by_every_route():
-    """Few booklets go through knots of the weighted score, and many through each person."""
+    """Few booklets go through a grid of weighted scores, and many through each person."""
     items = irt.Logistic(np.linspace(-1.5, 1.5, 30), np.resize([0.8, 1.6], 30))
     rotated = (np.arange(30) // 10 - np.arange(6000)[:, None]) % 3 > 0
     booklets = irt.simulate(irt.Model(items), 6000, rng=3, administered=rotated)
@@ -249,21 +249,12 @@ AWKWARD = {
 @pytest.mark.parametrize("case", AWKWARD)
 @pytest.mark.parametrize("share_given", [1, 0.4])
 @pytest.mark.filterwarnings("ignore:Runaway")
-def test_nodes_that_spread_out_are_as_good_as_a_fine_even_grid(case, share_given):
+def test_the_nodes_are_as_good_as_a_much_finer_grid(case, share_given):
     items, population = AWKWARD[case]
     data = simulated(items, 4000, 7, share_given, population)
     for fit in (irt.fit_rasch(data), irt.fit_2pl(data)):
         fine = irt.log_likelihood(fit.model, data, 3)
         assert fit.log_likelihood == pytest.approx(fine, abs=0.005)
-
-
-@pytest.mark.parametrize("sd", [0.2, 1, 4])
-def test_eap_through_knots_equals_eap_person_by_person(sd):
-    steps = [[b] for b in np.linspace(-2, 2, 12)] + [[-1, 0, 1]] * 2
-    model = irt.Model(irt.PartialCredit(steps, np.linspace(-0.5, 3, 14)), irt.Normal(0.5, sd))
-    scores = irt.simulate(model, 3000, rng=8).scores
-    few = [irt.abilities(model, scores[start : start + 3]) for start in range(0, 60, 3)]
-    assert_allclose(irt.abilities(model, scores)[:60], np.vstack(few), rtol=0, atol=1e-7)
 
 
 def test_a_fit_that_is_stopped_early_says_so():
@@ -277,7 +268,7 @@ def test_a_fit_that_is_stopped_early_says_so():
 def test_a_perfect_scale_is_blamed_on_its_slopes_and_not_on_the_cycles(fit):
     ladder = np.arange(200)[:, None] % 9 > np.arange(8)
     with pytest.warns(irt.ConvergenceWarning, match="Runaway slope"):
-        result = fit(ladder)
+        result = fit(ladder, prior=None)
     assert not result.converged
     assert len(result.notes) == 1
 

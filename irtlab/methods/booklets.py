@@ -8,19 +8,21 @@ classes or years that differ need a population each. The items that booklets sha
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, xlogy
 
 from ..core.base import Array
 from ..core.groups import MAX_GROUPS, Groups, one_group
 from ..core.likelihood import blocks
-from ..core.messages import listing
 from ..core.responses import MISSING
 from .sample import Sample
 
 FEWEST = 10  #: persons with exactly the same items who make a booklet
 MOST_OF = 0.6  #: whoever has this share of a booklet's items, and no others, merely skipped some
 MATTERS = 0.05  #: in SDs of ability: how far the items' takers must differ for groups to be fitted
-ROUTED, DOUBTFUL = 0.1, 0.3  #: overlaps of two booklets' scores on the items that they share
+#: If two booklets' scores on their shared items overlap by less than these, the test was routed, or
+#: may have been routed loosely. With more overlap, what routing there was did little.
+ROUTED, DOUBTFUL = 0.1, 0.7
+CLEARLY = 2.0  #: a difference in log-likelihood
 
 
 class Design(NamedTuple):
@@ -28,13 +30,11 @@ class Design(NamedTuple):
 
     groups: Groups
     finding: str = ""
+    routing_gain: float | None = None  #: if given, ``rule_out_routing`` must still be called
 
 
 def find_design(sample: Sample, level: float = 0.05) -> Design:
-    """One population, or one for each booklet if a test at this level shows that they differ.
-
-    Raises a ValueError if the data cannot tell routing from unequal groups.
-    """
+    """One population, or one for each booklet if a test at this level shows that they differ."""
     one = one_group(sample.data)
     if (found := _booklets(sample)) is None:
         return Design(one)
@@ -52,16 +52,25 @@ def find_design(sample: Sample, level: float = 0.05) -> Design:
     overlap = _overlap(answers, second)
     if overlap < ROUTED:
         return Design(one, f"{len(booklets)}, assigned by earlier answers, so one population")
-    if (overlap < DOUBTFUL and sizes[[g, h]].min() >= 30) or _jumps(answers.sum(axis=1), second):
-        raise ValueError(
-            f"The answers to {listing(sample.data.items[shared])} largely, but not wholly, decide "
-            "which booklet a person took. If persons were routed by their own answers, give "
-            "groups=None. If the booklets went to different classes or years, give groups= a "
-            "column or a label for each person."
-        )
     labels = [f"booklet {number}" for number in range(1, len(booklets) + 1)]
     finding = f"{len(booklets)}, whose takers differ on the shared items, so a population for each"
-    return Design(Groups(sample.data, labels, member), finding)
+    gain = _routing_gain(answers.sum(axis=1), second) if overlap < DOUBTFUL else None
+    return Design(Groups(sample.data, labels, member), finding, gain)
+
+
+def rule_out_routing(design: Design, together: float, apart: float) -> None:
+    """Refuse if loose routing explains the answers and the booklets better than unequal groups do.
+
+    ``together`` and ``apart`` are the log-likelihoods with one population and with one for each.
+    """
+    assert design.routing_gain is not None
+    if together + design.routing_gain > apart - (len(design.groups.labels) - 1) + CLEARLY:
+        raise ValueError(
+            "The answers to the shared items partly decide which booklet a person took, so the "
+            "data cannot tell a routed test from unequal groups. If persons were routed by their "
+            "own answers, give groups=None. If the booklets went to different classes or years, "
+            "give groups= a column or a label for each person."
+        )
 
 
 def _booklets(sample: Sample) -> tuple[Array, Array] | None:
@@ -154,14 +163,9 @@ def _overlap(answers: Array, second: Array) -> float:
     return float(1 - np.abs(np.concatenate(gaps)).max())
 
 
-def _jumps(score: Array, second: Array) -> bool:
-    """Whether the log-odds of the second booklet jump at some score, as under a routing rule that
-    was not always followed. Between two groups they follow a parabola, or nearly.
-    """
-    first_count, second_count = (np.bincount(score, side) + 0.5 for side in (~second, second))
-    weights, log_odds = 1 / (1 / first_count + 1 / second_count), np.log(second_count / first_count)
-    seen = np.flatnonzero(first_count + second_count > 10)
-    if (free := len(seen) - 3) < 1:
-        return False
-    misfit = np.polyfit(seen, log_odds[seen], 2, w=np.sqrt(weights[seen]), full=True)[1].sum()
-    return bool(misfit > free + 5 * np.sqrt(2 * free) + 0.01 * len(score))
+def _routing_gain(score: Array, second: Array) -> float:
+    """The log-likelihood gained by predicting the booklet from the score, less what luck gains."""
+    table = np.array([np.bincount(score, second), np.bincount(score, ~second)])
+    table = table[:, table.any(axis=0)]
+    independent = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(score)
+    return float(xlogy(table, table / independent).sum() - (table.shape[1] - 1) / 2)

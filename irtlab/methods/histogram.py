@@ -1,5 +1,6 @@
 """The empirical histogram (Bock and Aitkin, 1981): a free weight at each of many nodes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from .marginal.families import Family
 from .marginal.result import MarginalFit
 
 TOLERANCE = 5e-4  # many histograms fit almost equally well, so the peak is a plateau
+#: Where the items need a prior, so do the weights. It draws their square roots towards those of the
+#: normal population, about as firmly as 40 persons of known ability would.
+STEADYING = 160.0
 
 
 class HistogramFamily(Family):
@@ -23,7 +27,8 @@ class HistogramFamily(Family):
     slides = False
     damping = 0.4
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, precision: float) -> None:
+        self.precision = precision
         self.z = np.linspace(-self.reach, self.reach, size)
 
     def nodes(self, spacing: float) -> Array:
@@ -50,7 +55,7 @@ def fit_histogram(
     """Fit items and a histogram of abilities together, standardised to mean 0 and SD 1.
 
     The fitted weights are spiky, and the data hardly settle any one of them. Read the population
-    through its ``cdf``.
+    through its ``cdf``. Where a prior steadies the items, it also smooths the weights.
 
     Parameters
     ----------
@@ -60,13 +65,17 @@ def fit_histogram(
     items, groups, fixed, prior, max_cycles
         As for :func:`fit_davidian`.
     """
-    family = HistogramFamily(whole("nodes", nodes, 11, 1001))
+    size = whole("nodes", nodes, 11, 1001)
 
     def search(normal: Maximum) -> dict[int, Maximum]:
         at = normal.found.at
-        start = at.with_family(family, np.ones((nodes, 1)))
-        z = (start.nodes[:, None] - at.population[0]) / np.exp(at.population[1])
-        return {nodes: fast_em(at.with_family(family, np.exp(-(z**2) / 4)), max_cycles, TOLERANCE)}
+        family = HistogramFamily(size, STEADYING * at.problem.steadied)
+        places = replace(at.problem, family=family).nodes(at.population, spacing=1)
+        roots = np.exp(
+            -(((places[:, None] - at.population[0]) / np.exp(at.population[1])) ** 2) / 4
+        )
+        family.centre = roots / np.linalg.norm(roots, axis=0)
+        return {size: fast_em(at.with_family(family, family.centre), max_cycles, TOLERANCE)}
 
     found = estimate(data, items, groups, fixed, prior, max_cycles, search=search)
     return MarginalFit(found, "Histogram")

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.base import Seed, whole
 from ...core.responses import Data
+from ..booklets import find_design
 from ..sample import prepare
 from .chains import run_chains
 from .groups import Groups
@@ -102,6 +103,11 @@ def _fit(
     draws = None if draws is None else whole("draws", draws, 10)
     truncation = whole("truncation", truncation, 2, 10_000)
     sample = prepare(data, min_items=3 if free_slopes else 2)
+    if len(find_design(sample, level=0.001).groups.labels) > 1:
+        raise ValueError(
+            "The takers of the booklets differ in ability, and one population for all would "
+            "misplace the items. Use fit_davidian, whose groups= gives each a free population."
+        )
 
     # Taking the items in order of name makes the draws independent of the order of the columns.
     positions = np.argsort(np.array([str(name) for name in sample.data.items]), kind="stable")

@@ -34,6 +34,7 @@ def fit_kernel(
     population: Any = None,
     monotone: bool = False,
     options: bool = False,
+    groups: Any = "auto",
 ) -> KernelFit:
     """Estimate each item's curves as local averages of the answers, with no formula for them.
 
@@ -64,6 +65,8 @@ def fit_kernel(
     options : bool
         Give the model a curve for every option of a multiple-choice item, so that scores use which
         wrong answer was chosen. ``fit.option_curves`` works without this.
+    groups : str or list, optional
+        As for :func:`fit_2pl`. They matter only for equating, if persons took different items.
 
     Notes
     -----
@@ -99,7 +102,7 @@ def fit_kernel(
         normal_scores = np.linspace(ndtri(levels[0]), ndtri(levels[-1]), GRID_POINTS)
         grid = population.quantile(ndtr(normal_scores))
         spread = _spread(population.sd, population.quantile(np.array([0.25, 0.75])))
-        statistics = ranking_statistics(sample, ranking == "rest")
+        statistics = ranking_statistics(sample, ranking == "rest", groups)
     else:
         own, ranking = _own_abilities(abilities, sample.data), "given"
         places, statistics = np.sort(own[present]), [own]

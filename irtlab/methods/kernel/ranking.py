@@ -6,6 +6,7 @@ group occupies. That is the average over every way of breaking the ties, so row 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -84,31 +85,35 @@ def _ties(values: Array) -> tuple[Array, Array]:
     return (sizes > 0).cumsum()[values] - 1, sizes[sizes > 0]
 
 
-def ranking_statistics(sample: Sample, rest: bool) -> Iterator[Array]:
+def ranking_statistics(sample: Sample, rest: bool, groups: Any) -> Iterator[Array]:
     """What to rank persons by: one score for all items or, if ``rest``, one without each item."""
     categories = sample.categories
     if np.isin(sample.data.answered, [0, categories.shape[1]]).all():
         total = categories.sum(axis=1, dtype=np.intp)
         yield from (total - item for item in categories.T) if rest else [total]
     else:
-        yield from _rasch_eaps(sample, rest).T
+        yield from _rasch_eaps(sample, rest, groups).T
 
 
-def _rasch_eaps(sample: Sample, rest: bool) -> Array:
+def _rasch_eaps(sample: Sample, rest: bool, groups: Any) -> Array:
     """Sum scores from different booklets, made comparable as EAPs under the Rasch model.
 
-    Within a booklet the EAP rises with the sum score, so there the ranking stays as it was.
+    Within a booklet the EAP rises with the sum score, so there the ranking stays as it was. Where
+    groups differ, each person's prior is their own group's, or the ranks would hide the difference.
     """
     with quietly():  # the kernel fit raises the same flags itself
-        model = fit_rasch(sample.data).model
-    nodes, weights = model.quadrature()
-    log_curves = model.items.log_curves(nodes)
-    undo = np.exp(-np.maximum(log_curves, -50))  # dividing by its curve takes an answer back out
-    eaps = np.empty((len(sample.data), len(model.items) if rest else 1))
-    for rows, posterior, _ in posteriors(sample.categories, log_curves, weights):
-        eaps[rows] = (posterior @ nodes)[:, None]
-        for k, factors in enumerate(undo if rest else []):
-            without = (posterior @ (factors * nodes).T) / (posterior @ factors.T)
-            np.copyto(eaps[rows], without, where=sample.categories[rows] == k)
-    eaps /= model.population.sd**2  # keeps EAPs apart even when the population has no spread
+        fit = fit_rasch(sample.data, groups=groups, prior=None)
+    eaps = np.empty((len(sample.data), len(sample.scores) if rest else 1))
+    for group, model in enumerate(fit.models.values()):
+        members = np.flatnonzero(fit.groups.member == group)
+        categories, (nodes, weights) = sample.categories[members], model.quadrature()
+        log_curves = model.items.log_curves(nodes)
+        undo = np.exp(-np.maximum(log_curves, -50))  # dividing by its curve takes an answer out
+        for rows, posterior, _ in posteriors(categories, log_curves, weights):
+            found = np.repeat((posterior @ nodes)[:, None], eaps.shape[1], axis=1)
+            for k, factors in enumerate(undo if rest else []):
+                without = (posterior @ (factors * nodes).T) / (posterior @ factors.T)
+                np.copyto(found, without, where=categories[rows] == k)
+            eaps[members[rows]] = found
+    eaps /= fit.model.population.sd**2  # keeps EAPs apart even when the population has no spread
     return eaps.round(7, out=eaps)

@@ -1,6 +1,6 @@
 """From the user's arguments to a maximum: the groups, the fixed items, and whether a prior is due."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -11,7 +11,7 @@ from ...core.base import one_of, whole
 from ...core.groups import Groups, one_group, read_groups
 from ...core.messages import listing
 from ...core.responses import MISSING, Data, as_responses
-from ..booklets import find_design
+from ..booklets import Design, find_design, rule_out_routing
 from ..fit import information_criteria
 from ..item_models import ITEM_MODELS
 from ..priors import Prior
@@ -21,7 +21,7 @@ from .bank import Bank, fixed_items
 from .em import MAX_CYCLES, Expectation, Result, item_derivatives
 from .families import NormalFamily
 from .parameters import Inverse
-from .problem import Problem
+from .problem import Iterate, Problem
 
 #: The slopes' standard error as a share of their size. Maximum likelihood is well determined below
 #: the first figure, and up to the second if the slopes differ by more than their errors explain.
@@ -68,52 +68,30 @@ def estimate(
     model's own, by the name of the row. Of the fits that ``search`` gives, the one of this ``size``
     is chosen, or else the one with the lowest Hannan-Quinn criterion.
     """
-    kind, max_cycles = (
-        ITEM_MODELS[one_of("items", items, ITEM_MODELS)],
-        whole("max_cycles", max_cycles, 1),
-    )
-    if prior is not None and not (isinstance(prior, str) and prior.lower() in ("auto", "always")):
+    max_cycles = whole("max_cycles", max_cycles, 1)
+    if prior not in ("auto", "always", None):
         raise ValueError(f'prior must be "auto", "always" or None, not {prior!r}.')
-    by_booklet = isinstance(groups, str) and groups == "auto"
-    found = (
-        one_group(as_responses(data)) if by_booklet or groups is None else read_groups(data, groups)
+    # Only a prior can place a category that nobody chose.
+    start, bank, design = set_up(
+        data, items, groups, fixed, priors or {}, whole_scale and bool(prior)
     )
-    held = None if fixed is None else fixed_items(fixed, found.data.items)
-    sample = prepare(
-        found.data,
-        kind.min_items,
-        whole_scale=whole_scale and prior is not None,  # only a prior can place an empty category
-        bank=None if held is None else dict(zip(held.names, held.scores, strict=True)),
-    )
-    found, booklets = find_design(sample) if by_booklet else (found, "")
-    _check_sizes(found)
-
-    model = kind(sample)
-    bank = None if held is None else Bank(held, model)
-    values = bank.into(model, model.start()) if bank else model.start()
-    is_fixed = bank.held if bank else np.zeros(len(sample.scores), dtype=bool)
-    sheets = distinct_sheets(model, found)
-    plain = Problem(model, NormalFamily(), found, sheets, is_fixed, False, priors or {})
-    standard = np.zeros((2, len(sheets)))
-    start = plain.start(values, standard)
-    e_step = fast_e_step(start)
-    first = e_step(start)
-
-    def with_prior(why: str) -> Estimate:
-        return finish(fast_em(replace(plain, steadied=True).start(values, standard), max_cycles), why)
 
     def finish(normal: Maximum, why_prior: str = "") -> Estimate:
         candidates = search(normal)
         best = min(candidates, key=lambda size: _criteria(candidates[size])["hq"])
-        return Estimate(candidates, best if size is None else size, bank, why_prior, booklets)
+        return Estimate(candidates, best if size is None else size, bank, why_prior, design.finding)
+
+    def with_prior(why: str) -> Estimate:
+        return finish(fast_em(_steadied(start), max_cycles), why)
 
     if prior is None:
-        return finish(fast_em(first, max_cycles, expect=e_step))
-    if prior.lower() == "always":
+        return finish(fast_em(start, max_cycles))
+    if prior == "always":
         return with_prior("it was asked for")
-    if ((sample.counts == 0) & (sample.scores != MISSING))[~is_fixed].any():
+    sample, e_step = start.problem.model.sample, fast_e_step(start)
+    if ((sample.counts == 0) & (sample.scores != MISSING))[~start.problem.fixed].any():
         return with_prior("nobody chose some categories of the declared scale")
-    if slope_error(first) > 2 * LOOSEST:  # plain already at the start
+    if slope_error(first := e_step(start)) > 1.5 * LOOSEST:  # no need to try
         return with_prior(TOO_LITTLE)
     normal = fast_em(first, max_cycles, expect=e_step)
     if _ran_away(normal):
@@ -122,6 +100,45 @@ def estimate(
         return with_prior(TOO_LITTLE)
     result = finish(normal)
     return with_prior(NO_PEAK) if _ran_away(result.chosen) else result
+
+
+def set_up(
+    data: Data,
+    items: str,
+    groups: Any = "auto",
+    fixed: Any = None,
+    priors: Mapping[str, Prior | None] = {},
+    whole_scale: bool = False,
+) -> tuple[Iterate, Bank | None, Design]:
+    """Check the arguments, and give the start of maximum likelihood with normal populations."""
+    kind = ITEM_MODELS[one_of("items", items, ITEM_MODELS)]
+    by_booklet = isinstance(groups, str) and groups == "auto"
+    given = None if by_booklet or groups is None else read_groups(data, groups)
+    data = given.data if given else as_responses(data)
+    held = None if fixed is None else fixed_items(fixed, data.items)
+    banked = {} if held is None else dict(zip(held.names, held.scores, strict=True))
+    sample = prepare(data, kind.min_items, whole_scale=whole_scale, bank=banked)
+    design = find_design(sample) if by_booklet else Design(given or one_group(data))
+    _check_sizes(design.groups)
+
+    model = kind(sample)
+    bank = None if held is None else Bank(held, model)
+    values = bank.into(model, model.start()) if bank else model.start()
+    is_fixed = bank.held if bank else np.zeros(len(data.items), dtype=bool)
+
+    def start(groups: Groups) -> Iterate:
+        sheets = distinct_sheets(model, groups)
+        problem = Problem(model, NormalFamily(), groups, sheets, is_fixed, False, priors)
+        return problem.start(values, np.zeros((2, len(sheets))))
+
+    if design.routing_gain is not None:
+        rivals = [fast_em(_steadied(start(each))) for each in (one_group(data), design.groups)]
+        rule_out_routing(design, *(rival.found.log_likelihood for rival in rivals))
+    return start(design.groups), bank, design
+
+
+def _steadied(start: Iterate) -> Iterate:
+    return Iterate(replace(start.problem, steadied=True), start.x, start.nodes)
 
 
 def _well_determined(found: Expectation) -> bool:

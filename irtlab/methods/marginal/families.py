@@ -21,7 +21,8 @@ class Family(ABC):
 
     reach = REACH  #: the nodes run from -reach to reach
     slides = True  #: whether the density is smooth enough to be shifted along the nodes
-    precision = 0.0  #: that of a normal prior about 0 on each parameter of the shape
+    precision = 0.0  #: that of a normal prior on each parameter of the shape
+    centre: Array | float = 0.0  #: the mean of that prior, which may have a column for each group
     damping = 0.01  #: how much of the complete-data curvature steadies an accelerated step
 
     @abstractmethod

@@ -60,5 +60,6 @@ def log_prior(family: Family, population: Array, steadied: bool) -> tuple[float,
     )
     deviations = population.copy()
     deviations[:2] -= population[:2].mean(axis=1, keepdims=True)
+    deviations[2:] -= family.centre
     gradient = -precision[:, None] * deviations
     return (gradient * deviations).sum() / 2, gradient, np.diag(precision)

@@ -1,5 +1,6 @@
 """What a fit holds constant, and what follows from one choice of its parameters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -38,7 +39,7 @@ class Problem:
     sheets: list[Sheets]  #: one for each group
     fixed: Array  #: which items a bank holds
     steadied: bool  #: whether the model's own priors are used
-    priors: dict[str, Prior | None]  #: the user's, by the name of the row; they always are
+    priors: Mapping[str, Prior | None]  #: the user's, by the name of the row; they always are
     n_shape: int = 0  #: the number of parameters in each population's shape
     steepest: float = STEEPEST
 

@@ -47,6 +47,7 @@ class MarginalFit(LikelihoodFit):
                 problem.groups.labels, at.population[2:].T, *self._moments(at), strict=True
             )
         }
+        self.groups = problem.groups
         self.models = {label: Model(items, each) for label, each in populations.items()}
         model = self.models[problem.groups.labels[0]]
         if len(populations) > 1:
@@ -66,7 +67,7 @@ class MarginalFit(LikelihoodFit):
 
         The first group is the reference, whose mean is 0, unless fixed items set the scale.
         """
-        groups, (mean, sd) = self._at.problem.groups, self._moments(self._at)
+        groups, (mean, sd) = self.groups, self._moments(self._at)
         mean_se, sd_se = self._errors.of_groups(self._moments)
         columns = {"mean": mean, "mean_se": mean_se, "sd": sd, "sd_se": sd_se}
         index = pd.Index(groups.labels, name="group")

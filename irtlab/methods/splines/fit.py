@@ -118,8 +118,8 @@ def fit_splines(
     if smoothness is not None and not 1e-4 <= finite("smoothness", smoothness).item() <= 1e8:
         raise ValueError(f"smoothness must be from 0.0001 to 1e8, or None, not {smoothness}.")
     max_cycles = whole("max_cycles", max_cycles, 1)
-    found = estimate(data, "2pl", groups, whole_scale=False)
-    line = MarginalFit(found)  # which also flags reversed and runaway items
+    # The 2PL fit, which also flags reversed and runaway items.
+    line = MarginalFit(estimate(data, "2pl", groups, whole_scale=False))
     sample, labels = line.sample, None
     if options and sample.data.options is not None:
         sample, labels = by_option(sample)
@@ -130,7 +130,7 @@ def fit_splines(
     objective = SplineObjective(
         sample,
         line.model.items.rescaled(-mean / sd, 1 / sd),
-        found.chosen.found.at.problem.groups,
+        line.groups,
         [Normal((group.mean - mean) / sd, group.sd / sd) for group in each],
     )
     penalty = Penalty(len(sample.scores), sample.scores.shape[1] - 1, smoothness)
