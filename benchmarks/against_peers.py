@@ -14,6 +14,7 @@ from timing import best_time
 import irtlab as irt
 
 SMALL, SWESAT, MATHS = "1,000 x 25", "SweSAT, 5,000 x 80", "maths, 1,401 x 28"
+PHQ = "PHQ-9, 5,068 x 9"
 HERE, PYTHON = Path(__file__).parent, ROOT / ".venv-peers/bin/python"
 PEERS = {
     "theta-irt": [PYTHON, HERE / "peers.py", "theta-irt"],
@@ -36,6 +37,8 @@ JOBS = {
     ("rasch", MATHS): PARTIAL_CREDIT,
     ("2pl", MATHS): PARTIAL_CREDIT,
     ("2pl", "12 booklets, 5,000 x 60"): [*QUICK, "TAM"],
+    ("graded", PHQ): ["Python mirt", "R mirt"],
+    ("groups", PHQ): ["Python mirt", "R mirt"],
     ("errors", SMALL): QUICK,
     ("errors", SWESAT): QUICK,
     ("eap", SWESAT): QUICK,
@@ -51,6 +54,8 @@ TASKS = {
     "rasch": "Rasch",
     "2pl": "2PL",
     "3pl": "3PL",
+    "graded": "Graded",
+    "groups": "Graded, two groups",
     "errors": "2PL with standard errors",
     "eap": "EAP scores",
     "wle": "WLE scores",
@@ -68,6 +73,9 @@ def ours(task, scores):
     if task in ("eap", "wle"):
         model = irt.fit_2pl(scores).model
         return lambda: (irt.abilities(model, scores, task), np.nan)[1]
+
+    if task == "groups":
+        return lambda: irt.fit_graded(scores[:, :-1], groups=scores[:, -1]).log_likelihood
 
     def call():
         fit = getattr(irt, "fit_2pl" if task == "errors" else f"fit_{task}")(scores)
@@ -88,17 +96,18 @@ def measure(extra_files):
         files = {}
         for task, name in jobs:
             scores = load(name).scores.to_numpy()
+            if task == "groups":  # the last column is each person's group
+                scores = np.column_stack([scores, load(name).background["gender"] == "M"])
             rows.append((task, name, "irtlab", *best_time(ours(task, scores))))
-            if name not in files:
-                files[name] = f"{folder}/{len(files)}.csv"
-                np.savetxt(files[name], scores, fmt="%g", delimiter=",")
+            files[task, name] = f"{folder}/{len(files)}.csv"
+            np.savetxt(files[task, name], scores, fmt="%g", delimiter=",")
         for peer, command in PEERS.items():
             if not shutil.which(command[0]):
                 print(f"Skipping {peer}: {command[0]} was not found.", file=sys.stderr)
                 continue
             print(f"Timing {peer}", file=sys.stderr)
             its_jobs = [job for job, peers in jobs.items() if peer in peers]
-            arguments = [part for task, name in its_jobs for part in (task, files[name])]
+            arguments = [part for task, name in its_jobs for part in (task, files[task, name])]
             output = subprocess.check_output([*command, *arguments], text=True)
             versions[peer], *lines = map(str.strip, output.splitlines())
             for job, line in zip(its_jobs, lines, strict=True):

@@ -34,6 +34,7 @@ INPUTS = {
     "50,000 x 80": lambda: simulated(50_000, 80),
     "500,000 x 80": lambda: simulated(500_000, 80),
     "maths, 1,401 x 28": irt.datasets.national_maths,
+    "PHQ-9, 5,068 x 9": irt.datasets.phq9,
     "12 booklets, 5,000 x 60": lambda: simulated(5000, 60, booklets=12),
     "guessing 0.2, 2,000 x 40": lambda: simulated(2000, 40, guessing=0.2),
     "30 x 12": lambda: simulated(30, 12),

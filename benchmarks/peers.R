@@ -6,8 +6,15 @@ suppressMessages(library(peer, character.only = TRUE))
 
 with_mirt <- function(task, scores) {
   scores <- scores[rowSums(!is.na(scores)) > 0, ]
+  if (task == "groups") {
+    last <- ncol(scores)
+    common <- c("slopes", "intercepts", "free_means", "free_var")
+    return(function() logLik(multipleGroup(
+      scores[-last], 1, factor(scores[[last]]), itemtype = "graded", invariance = common, verbose = FALSE
+    )))
+  }
   free <- if (max(scores, na.rm = TRUE) > 1) "gpcm" else "2PL"
-  kind <- switch(task, rasch = "Rasch", `3pl` = "3PL", free)
+  kind <- switch(task, rasch = "Rasch", `3pl` = "3PL", graded = "graded", free)
   fit <- function(...) mirt(scores, 1, kind, verbose = FALSE, ...)
   if (task %in% c("eap", "wle")) {
     fitted <- fit()

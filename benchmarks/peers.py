@@ -38,8 +38,13 @@ def python_mirt(task, scores):
     import mirt
 
     scores = np.nan_to_num(scores, nan=-1).astype(int)
+    if task == "groups":
+        settings = {"model": "GRM", "invariance": "strict", "n_categories": int(scores.max()) + 1}
+        return lambda: mirt.fit_multigroup(scores[:, :-1], scores[:, -1], **settings).log_likelihood
     models = (
-        {"rasch": "1PL", "3pl": "3PL"} if scores.max() == 1 else {"rasch": "PCM", "2pl": "GPCM"}
+        {"rasch": "1PL", "3pl": "3PL"}
+        if scores.max() == 1
+        else {"rasch": "PCM", "2pl": "GPCM", "graded": "GRM"}
     )
     settings = {"model": models.get(task, "2PL"), "compute_standard_errors": task == "errors"}
     if scores.max() > 1:

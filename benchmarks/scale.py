@@ -17,6 +17,7 @@ METHODS = {
     "Rasch": irt.fit_rasch,
     "2PL": irt.fit_2pl,
     "3PL": irt.fit_3pl,
+    "Graded": irt.fit_graded,
     "Conditional ML": irt.fit_conditional,
     "Kernel": irt.fit_kernel,
     "Monotone kernel": partial(irt.fit_kernel, monotone=True),

@@ -19,6 +19,7 @@ METHODS = {
     "rasch": irt.fit_rasch,
     "2pl": irt.fit_2pl,
     "3pl": irt.fit_3pl,
+    "graded": irt.fit_graded,
     "conditional": irt.fit_conditional,
     "kernel": irt.fit_kernel,
     "monotone": partial(irt.fit_kernel, monotone=True),
@@ -29,7 +30,7 @@ METHODS = {
     "dp rasch": partial(irt.fit_dp_rasch, **SHORT_RUN),
     "dp 2pl": partial(irt.fit_dp_2pl, **SHORT_RUN),
 }
-FREE_SLOPES = ["2pl", "3pl", "davidian", "histogram", "ramsay", "dp 2pl"]
+FREE_SLOPES = ["2pl", "3pl", "graded", "davidian", "histogram", "ramsay", "dp 2pl"]
 NAMES = [f"q{i:02}" for i in range(10)]
 RIGHT_WRONG = irt.Logistic(np.linspace(-1, 1, 10), 1.5, names=NAMES)
 SCORES = irt.simulate(irt.Model(RIGHT_WRONG), 300, rng=1).scores

@@ -126,7 +126,7 @@ def test_reversed_and_identical_items_are_named():
     scores = sample(1000).assign(twin=lambda x: x["a"], back=lambda x: 1 - x["b"])
     with pytest.warns(irt.DataWarning):
         notes = irt.fit_conditional(scores).item_table()["note"]
-    assert notes[["twin", "back"]].tolist() == ["identical answers", "reversed"]
+    assert notes[["twin", "back"]].tolist() == ["identical answers", "mirrored answers; reversed"]
 
 
 def test_an_estimate_that_does_not_exist_is_refused_by_name():

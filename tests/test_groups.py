@@ -1,7 +1,7 @@
 """Groups, booklets that stand for groups, and items fixed at a bank's values."""
 
 import pickle
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,10 @@ def by_gender():
     return irt.fit_graded(data_set("phq9"), groups="gender")
 
 
-def two_groups(seed):
+def two_groups(seed, coefficients=(1,)):
     rng = np.random.default_rng(seed)
-    ability = np.append(rng.normal(0, 1, 400), rng.normal(-0.6, 0.8, 400))
+    each = [irt.Davidian(coefficients, *moments) for moments in ((0, 1), (-0.6, 0.8))]
+    ability = np.concatenate([population.sample(400, rng) for population in each])
     return irt.simulate(irt.Model(ITEMS), ability, rng)
 
 
@@ -76,9 +77,14 @@ def test_scores_pool_the_groups_and_plausible_values_keep_them_apart():
         irt.plausible_values(fit, data.scores[:2], groups=["F", "X"])
 
 
-@pytest.mark.parametrize("fit", [irt.fit_2pl, lambda *a, **k: irt.fit_davidian(*a, 1, **k)])
-def test_intervals_for_a_groups_mean_and_sd_cover(fit):
-    rows = [fit(two_groups(seed), groups=LABELS).group_table().loc["young"] for seed in range(100)]
+@pytest.mark.parametrize(
+    ("fit", "shape"),
+    [(irt.fit_2pl, [1]), (partial(irt.fit_davidian, degree=2, starts=12), [0.8, 0.2, 0.55])],
+    ids=["normal", "davidian"],
+)
+def test_intervals_for_a_groups_mean_and_sd_cover(fit, shape):
+    fits = (fit(two_groups(seed, shape), groups=LABELS) for seed in range(100))
+    rows = [each.group_table().loc["young"] for each in fits]
     young = pd.DataFrame(rows)
     assert 0.89 <= (abs(young["mean"] + 0.6) < 1.96 * young.mean_se).mean() <= 0.99
     assert 0.89 <= (abs(young.sd - 0.8) < 1.96 * young.sd_se).mean() <= 0.99

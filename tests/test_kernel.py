@@ -292,7 +292,11 @@ def test_odd_items_are_named(settings):
     with pytest.warns(irt.DataWarning):
         fit = irt.fit_kernel(scores, **settings)
     notes = fit.item_table()["note"]
-    assert notes[["same", "twin", "back"]].tolist() == ["constant", "identical answers", "reversed"]
+    assert notes[["same", "twin", "back"]].tolist() == [
+        "constant",
+        "identical answers",
+        "mirrored answers; reversed",
+    ]
     assert_array_equal(fit.item_curve("same").iloc[:, :3], 1)
     if not fit.monotone:
         assert fit.item_curve("back")["estimate"].loc[-1:1].diff().sum() < -0.2

@@ -80,7 +80,7 @@ def test_rasch_errors_match_a_numerical_hessian(share_given):
 @pytest.mark.parametrize(("guessing", "share_given"), [(0.3, 0.9), (0, 1)])
 def test_3pl_errors_match_a_numerical_hessian(guessing, share_given):
     data = simulated(irt.Logistic(np.linspace(0, 1, 6), 3, guessing), 2000, 1, share_given)
-    table, names = irt.fit_3pl(data).item_table(), ["difficulty", "slope", "guessing"]
+    table, names = irt.fit_3pl(data, prior=None).item_table(), ["difficulty", "slope", "guessing"]
     x, errors = (np.ravel([table[name + end] for name in names]) for end in ("", "_se"))
     assert (table.guessing == 0).any() == (guessing == 0)
     assert_allclose(errors, numerical_errors(guessing_model, x, data), rtol=0.01)

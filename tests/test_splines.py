@@ -97,13 +97,15 @@ def test_the_anchored_e_step_equals_swapping_one_item_at_a_time():
     rng = np.random.default_rng(0)
     old, new = np.log(softmax(rng.normal(size=(2, 3, 4, 7)), axis=1))
     categories, weights = rng.integers(-1, 3, (50, 4)), np.full(7, 1 / 7)
-    gain, tallies = Anchor(categories, old, weights).with_curves(np.exp(new))
+    gain, counts = Anchor(categories, old, weights[None], np.zeros(len(categories))).with_curves(
+        np.exp(new)
+    )
     before = posterior(log_likelihood_table(categories, old), weights)[1].sum()
     for i in range(4):
         swapped = np.where(np.arange(4)[:, None] == i, new, old)
         shares, after = posterior(log_likelihood_table(categories, swapped), weights)
         gain -= after.sum() - before
-        assert np.allclose(tallies[:, i], (categories[:, i] == np.c_[:3]) @ shares)
+        assert np.allclose(counts[:, i], (categories[:, i] == np.c_[:3]) @ shares)
     assert gain == pytest.approx(0, abs=1e-9)
 
 

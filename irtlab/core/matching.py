@@ -60,7 +60,7 @@ def categories_of(
     lookup[:, MISSING] = MISSING
     categories = lookup[np.arange(len(scores)), values]
     strange = np.flatnonzero(categories.min(axis=0) == unknown)
-    for i in strange:
+    for i in strange.tolist():
         rows, known = np.flatnonzero(categories[:, i] == unknown), scores[i, real[i]]
         low, high = (scale and scale[i]) or (0, -1)
         if len(off := rows[(values[rows, i] < low) | (values[rows, i] > high)]):

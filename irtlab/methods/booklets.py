@@ -40,7 +40,7 @@ def find_design(sample: Sample, level: float = 0.05) -> Design:
         return Design(one)
     booklets, member = found
     takers, totals, z = _compare(sample, booklets, member)
-    pairs = np.count_nonzero(np.triu(z))
+    pairs = int(np.count_nonzero(np.triu(z)))
     differ = np.abs(z) > -ndtri(level / 2 / max(pairs, 1))  # Bonferroni
     if not differ.any() or _displacement(sample, takers, totals) < MATTERS:
         return Design(one, f"{len(booklets)}, whose takers seem alike, so one population")

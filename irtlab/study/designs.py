@@ -14,7 +14,7 @@ from ..methods.dirichlet import Prior, fit_dp_2pl, fit_dp_rasch
 from ..methods.fit import Fit
 from ..methods.histogram import fit_histogram
 from ..methods.kernel import fit_kernel
-from ..methods.parametric import fit_2pl, fit_3pl, fit_rasch
+from ..methods.parametric import fit_2pl, fit_3pl, fit_graded, fit_rasch
 from ..methods.ramsay import fit_ramsay
 from ..methods.splines import fit_splines
 from ..theory.item_analysis import alpha
@@ -67,6 +67,7 @@ METHODS: dict[str, Method] = {
     "Rasch": fit_rasch,
     "2PL": fit_2pl,
     "3PL": fit_3pl,
+    "graded": fit_graded,
     "kernel": fit_kernel,
     "kernel, cv": partial(fit_kernel, bandwidth="cv"),
     "kernel, uniform": partial(fit_kernel, population=uniform(-(3**0.5), 2 * 3**0.5)),

@@ -35,6 +35,16 @@ def criteria() -> Answer:
     return Answer(change["bic"], mistakes, tolerance=0.06)
 
 
+def groups() -> Answer:
+    second = fit_2pl(datasets.math_exam(), groups="group").group_table().iloc[1]
+    mistakes = {
+        "That is the mean. Divide it by its standard error.": second["mean"],
+        "Divide by the mean's standard error, not by the group's SD.": second["mean"]
+        / second["sd"],
+    }
+    return Answer(second["mean"] / second["mean_se"], mistakes, tolerance=0.051)
+
+
 def missing() -> Answer:
     model, seen = Model(Logistic(np.linspace(-1.5, 1.5, 10))), [1.0, 1.0, 1.0, 1.0, 0.0]
     sheets = np.array([seen + [np.nan] * 5, seen + [0.0] * 5, [np.nan] * 5 + seen])

@@ -54,6 +54,10 @@ class DavidianFamily(Family):
 
     reach = 8.5  # a polynomial of degree 10 carries mass out to about 7
 
+    def __init__(self, degree: int = 0, precision: float = 0.0) -> None:
+        """A ``precision`` draws the coefficients towards 1, 0, 0, ..., the normal density's."""
+        self.precision, self.centre = precision, np.eye(degree + 1, 1)
+
     def density(self, shape: Array, z: Array) -> tuple[Array, Array]:
         basis = hermite_functions(z, len(shape) - 1)
         root = shape @ basis

@@ -18,6 +18,9 @@ from .density import MAX_DEGREE, DavidianFamily
 from .search import finalists
 
 TOLERANCE = 1e-5
+#: Where the items need a prior, so does the curve. It is drawn towards the normal about as firmly
+#: as 5 persons of known ability would draw it.
+STEADYING = 20.0
 SHORT_RUN = 15  #: the most EM cycles that a finalist gets before the best is chosen
 PRUNING = 10  #: a finalist is passed over if ten times the promise of its first step would not win
 ROUGH = 0.01  #: finalists are compared once their next step promises less than this
@@ -65,6 +68,7 @@ def fit_davidian(
         How many random shapes are screened at each degree, since the likelihood has many peaks.
     groups, fixed, prior
         As for :func:`fit_2pl`. Each group gets a curve of its own, and all have the same degree.
+        Where a prior steadies the items, it also draws the curve a little towards the normal.
     max_cycles : int
         The most EM cycles for each degree.
     rng : int or Generator
@@ -89,11 +93,12 @@ def _one_degree_up(
     below: Expectation, starts: int, rng: np.random.Generator, max_cycles: int
 ) -> Maximum:
     """Give the most promising shapes a short run of EM each, and finish the best."""
-    at, e_step = below.at, fast_e_step(below.at)
+    at, e_step, degree = below.at, fast_e_step(below.at), below.at.problem.n_shape
+    family = DavidianFamily(degree, STEADYING * at.problem.steadied)
     # The degree below is a curve of this degree too, so the likelihood can never fall.
-    higher = replace(at.problem, n_shape=at.problem.n_shape + 1)
+    higher = replace(at.problem, family=family, n_shape=degree + 1)
     best = e_step(Iterate(higher, np.append(at.x, np.zeros(len(at.weights))), at.nodes))
-    for start in finalists(at, starts, rng):
+    for start in finalists(at, higher, starts, rng):
         found = e_step(start)
         if found.log_posterior + PRUNING * expanded_m_step(found).step()[1] > best.log_posterior:
             found = fast_em(found, min(max_cycles, SHORT_RUN), ROUGH, e_step).found

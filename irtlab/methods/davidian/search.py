@@ -1,4 +1,4 @@
-"""Find promising shapes cheaply: hold the items fixed, and maximise from many random starts at once.
+"""Find promising shapes cheaply: hold the items fixed, and try many random starts at once.
 
 A candidate is a row of Hermite coefficients followed by a centre and a log-stretch, which place its
 own scale z against the standardised ability: z = centre + stretch * ability.
@@ -14,7 +14,7 @@ from ...core.items import Items
 from ...core.likelihood import blocks, log_likelihood_table, posterior
 from ...core.populations import normal_grid
 from ...theory.scoring import moments
-from ..marginal.problem import Iterate, Sheets
+from ..marginal.problem import Iterate, Problem, Sheets
 from .density import hermite_functions
 
 #: In each round, take this many steps and then keep this many candidates.
@@ -23,9 +23,11 @@ FINALISTS = 4
 ALIKE = 0.99  #: coefficients whose cosine is above this are on the same peak
 
 
-def finalists(below: Iterate, starts: int, rng: np.random.Generator) -> Iterator[Iterate]:
+def finalists(
+    below: Iterate, problem: Problem, starts: int, rng: np.random.Generator
+) -> Iterator[Iterate]:
     """Starts for EM one degree above ``below``: each group's best shape, then its next best, ..."""
-    problem, (means, sds) = below.problem, moments(below.weights, below.nodes)
+    means, sds = moments(below.weights, below.nodes)
     ranked = []
     for sheets, shape, mean, sd in zip(
         problem.sheets, below.population[2:].T, means, sds, strict=True
@@ -41,7 +43,8 @@ def finalists(below: Iterate, starts: int, rng: np.random.Generator) -> Iterator
         if not problem.fixed.any():  # the first group's own scale z is the scale of the fit
             values = problem.model.rescaled(values, location[0], spread[0])
             location, spread = (location - location[0]) / spread[0], spread / spread[0]
-        yield problem.start(values, np.array([location, np.log(spread), *shapes]))
+        signs = np.where(shapes[0] < 0, -1, 1)  # a polynomial and its negative give one density
+        yield problem.start(values, np.array([location, np.log(spread), *(signs * shapes)]))
 
 
 class Screen:

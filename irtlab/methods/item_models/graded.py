@@ -57,7 +57,7 @@ class Graded(Parametric):
         table, counts = step_table("thresholds", thresholds)
         slope = for_each("slope", slope, len(table))
         self._keep(slope, -slope[:, None] * table, category_scores(counts, scores), names)
-        if (disordered := (_gaps(self.intercepts.T) <= 0).any(axis=0)).any():
+        if len(disordered := np.flatnonzero((_gaps(self.intercepts.T) <= 0).any(axis=0))):
             raise ValueError(
                 f"The thresholds of item {self.names[disordered][0]} must rise, or fall if its "
                 "slope is negative."
@@ -89,8 +89,9 @@ class Graded(Parametric):
         return self.slope[:, None] * (1 - above[:-1] - above[1:])
 
     def take(self, positions: Array) -> Self:
-        parts = self.slope, self.intercepts, self.scores, self.names
-        return self.from_intercepts(*(part[positions] for part in parts))
+        parts = self.slope, self.intercepts, self.scores
+        slope, intercepts, scores = (part[positions] for part in parts)
+        return self.from_intercepts(slope, intercepts, scores, self.names[positions])
 
     def rescaled(self, shift: float, scale: float) -> Self:
         """The same items on the scale ``shift + scale * ability``."""

@@ -19,7 +19,7 @@ def fixed_items(fixed: Any, names: pd.Index) -> Parametric:
     items = fixed.items if isinstance(fixed, Model) else fixed
     if not isinstance(items, Parametric):
         raise ValueError(
-            f"fixed needs items with a formula, such as fit.model.items, not {type(items).__name__}."
+            f"fixed needs items with a formula, like fit.model.items, not {type(items).__name__}."
         )
     usable = items.names[(items.n_categories > 1) & (items.slope != 0)]
     if not names.isin(usable).any():

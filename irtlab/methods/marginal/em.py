@@ -103,6 +103,8 @@ def item_derivatives(found: Expectation) -> tuple[Array, Array]:
 
         gradient_i  = sum_kq n_kiq J_kiq
         curvature_i = sum_kq N_iq P_ik(theta_q) J_kiq J_kiq'.
+
+    For a right/wrong 2PL item these are equation 3.3. A prior adds its own gradient and curvature.
     """
     at = found.at
     gradient = np.einsum("mkiq,kiq->mi", at.jacobian, found.answers)

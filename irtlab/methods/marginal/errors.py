@@ -162,19 +162,19 @@ def _missing_information(at: Iterate) -> Array:
 
         sum_pq r_pq s_pq s_pq' - sum_p s_p s_p'.
     """
-    size, (n_categories, n_items, n_nodes) = at.values.size, at.curves.shape
-    # At each node, the gradient of every answer to every item. One more category is for no answer.
-    by_answer = np.pad(at.jacobian, [(0, 0), (0, 1), (0, 0), (0, 0)]).transpose(3, 2, 1, 0)
-    by_answer = by_answer.reshape(n_nodes, -1, len(at.values))
-    missing = np.zeros((size, size))
+    size, (n_categories, n_items, _) = at.values.size, at.curves.shape
+    # The gradient of every answer to every item at every node. One more category is for no answer.
+    gradients = np.pad(at.jacobian, [(0, 0), (0, 1), (0, 0), (0, 0)]).transpose(3, 2, 1, 0)
+    places = np.arange(gradients[..., 0].size).reshape(gradients.shape[:3])[:, :, 0]
+    gradients, missing = gradients.reshape(-1, len(at.values)), np.zeros((size, size))
     for categories, copies, r in _posteriors(at):
-        answers = categories % (n_categories + 1) + np.arange(n_items) * (n_categories + 1)
-        means = np.zeros((len(r), size))
-        for q in np.flatnonzero(r.any(axis=0)):
-            near = np.flatnonzero(r[:, q])
-            s = by_answer[q].take(answers[near], axis=0).reshape(len(near), size)
-            means[near] += s * r[near, q, None]
-            s *= np.sqrt(copies[near] * r[near, q])[:, None]
+        persons, nodes = np.nonzero(r)
+        answers, means = categories % (n_categories + 1), np.zeros((len(r), size))
+        for pairs in blocks(len(persons), 32):
+            p, q = persons[pairs], nodes[pairs]
+            s = gradients.take(places[q] + answers[p], axis=0).reshape(len(p), size)
+            means[p[0] : p[-1] + 1] += csr_array((r[p, q], (p - p[0], np.arange(len(p))))) @ s
+            s *= np.sqrt(copies[p] * r[p, q])[:, None]
             missing += s.T @ s
         missing -= (means.T * copies) @ means
     by_row = np.arange(size).reshape(n_items, -1).T.ravel()  # it was summed item by item
@@ -184,8 +184,9 @@ def _missing_information(at: Iterate) -> Array:
 def _posteriors(at: Iterate) -> Iterator[tuple[Array, Array, Array]]:
     """Each block of answer sheets, the persons that each stands for, and their posteriors.
 
-    A posterior is set to 0 where it is negligible, which is at most nodes.
+    A posterior is set to 0 at the many nodes where it is negligible, even times a large gradient.
     """
+    negligible = 1e-7 / np.maximum(np.abs(at.jacobian).max(axis=(0, 1, 2)) / 10, 1) ** 2
     work = [
         (sheets, weights, rows)
         for sheets, weights in zip(at.problem.sheets, at.weights, strict=True)
@@ -193,5 +194,5 @@ def _posteriors(at: Iterate) -> Iterator[tuple[Array, Array, Array]]:
     ]
     for sheets, weights, rows in progress(work, "Standard errors"):
         r = posterior(log_likelihood_table(sheets.categories[rows], at.log_curves), weights)[0]
-        r[r < 1e-7] = 0
+        r[r < negligible] = 0
         yield sheets.categories[rows], sheets.copies[rows], r / r.sum(axis=1, keepdims=True)

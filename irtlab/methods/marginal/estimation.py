@@ -1,4 +1,4 @@
-"""From the user's arguments to a maximum: the groups, the fixed items, and whether a prior is due."""
+"""From the user's arguments to a maximum: groups, fixed items, and whether a prior is due."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -163,8 +163,8 @@ def slope_error(found: Expectation) -> float:
 def _check_sizes(groups: Groups) -> None:
     if small := [label for label, n in zip(groups.labels, groups.sizes, strict=True) if n < 2]:
         raise ValueError(
-            f"A mean and an SD need at least 2 persons with answers, which {listing(small, 'group')} "
-            "cannot give. Merge small groups."
+            "A mean and an SD need at least 2 persons with answers, which "
+            f"{listing(small, 'group')} cannot give. Merge small groups."
         )
 
 

@@ -99,7 +99,7 @@ class Problem:
     def population_table(self) -> Table:
         """The role of each population parameter."""
         shape = 2 + self.n_shape, len(self.sheets)
-        return populations.population_table(self.family, shape, anchored=self.fixed.any())
+        return populations.population_table(self.family, shape, anchored=bool(self.fixed.any()))
 
     @cached_property
     def bounds(self) -> tuple[Array, Array]:
@@ -200,7 +200,7 @@ class Iterate:
     @property
     def runaway_groups(self) -> Array:
         """Which groups have a mean or an SD that only its bound holds back."""
-        return (np.abs(self.population) > 0.99 * self.problem.population_table.high).any(axis=0)
+        return (np.abs(self.population) / self.problem.population_table.high).max(axis=0) > 0.99
 
     @cached_property
     def prior(self) -> PriorTerms:

@@ -114,7 +114,7 @@ class MarginalFit(LikelihoodFit):
 
     def _flag(self, model: Model, slopes: Array, status: str) -> None:
         at, problem = self._at, self._at.problem
-        sample, turn_on = problem.model.sample, "" if problem.steadied else "allow a prior, "
+        sample, turn_on = problem.model.sample, "" if problem.steadied else "allow a prior, or "
         sample.flag(
             np.flatnonzero(at.runaway_items),
             "runaway slope",
@@ -127,7 +127,7 @@ class MarginalFit(LikelihoodFit):
             labels = [problem.groups.labels[g] for g in np.flatnonzero(at.runaway_groups)]
             sample.note(
                 f"The mean or SD of {listing(labels, 'group')} has run away, so the fit has not "
-                f"converged. Some group is too small or too alike: {turn_on}add persons, or merge it.",
+                f"converged. A group is too small or too alike: {turn_on}merge it.",
                 ConvergenceWarning,
             )
         sample.flag_reversed(None if problem.model.rows[0].tied else slopes)

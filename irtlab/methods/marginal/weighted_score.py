@@ -94,7 +94,7 @@ class ScoreGrid:
         return (self.first + place) * self.gap, booklet
 
     def share_out(self, counts: Array) -> Array:
-        """Counts at the points that give the same sum as the persons do, for any smooth function."""
+        """Counts at the points that give the same sum as the persons, for any smooth function."""
         sums = np.empty((self.size, len(NEIGHBOURS)))
         for power in range(len(NEIGHBOURS)):
             sums[:, power] = np.bincount(self.cell, counts, self.size)

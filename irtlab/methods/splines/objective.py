@@ -34,7 +34,7 @@ class SplineObjective:
     def __init__(
         self, sample: Sample, line: PartialCredit, groups: Groups, populations: list[Normal]
     ) -> None:
-        """``line`` holds the 2PL items and ``populations`` the groups' populations, standardised."""
+        """``line`` holds the 2PL items, on the scale that standardises ``populations`` pooled."""
         self.sample, self.family = sample, BentNormalFamily(Mixture(populations, groups.sizes))
         self.z = self.family.nodes(min(0.15, line.resolution))
         self.basis = BASIS(self.z)
