@@ -269,3 +269,11 @@ def test_a_small_class_keeps_the_banks_categories_and_links():
 def test_a_bank_that_does_not_suit_is_refused(fit, fixed, message):
     with pytest.raises(ValueError, match=message):
         fit(two_groups(0), fixed=fixed)
+
+
+@pytest.mark.filterwarnings("ignore:Reversed")
+def test_a_bank_may_run_against_the_new_items():
+    data, bank = two_groups(0).select(slice(40)), ITEMS.select("adgj")
+    rising, falling = (irt.fit_2pl(data, fixed=each) for each in (bank, bank.rescaled(0, -1)))
+    assert falling.has_prior
+    assert_allclose(falling.model.items.slope, -rising.model.items.slope, atol=0.005)

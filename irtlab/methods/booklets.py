@@ -20,7 +20,7 @@ FEWEST = 10  #: persons with exactly the same items who make a booklet
 MOST_OF = 0.6  #: whoever has this share of a booklet's items, and no others, merely skipped some
 MATTERS = 0.05  #: in SDs of ability: how far the items' takers must differ for groups to be fitted
 #: If two booklets' scores on their shared items overlap by less than these, the test was routed, or
-#: may have been routed loosely. With more overlap, what routing there was did little.
+#: may have been routed loosely. With more overlap, routing cannot be told from a small gap.
 ROUTED, DOUBTFUL = 0.1, 0.7
 CLEARLY = 2.0  #: a difference in log-likelihood
 

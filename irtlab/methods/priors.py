@@ -1,7 +1,8 @@
 """Priors that steady item parameters when the data cannot (chapter 3; Mislevy, 1986).
 
 A prior takes one kind of parameter for all items, on the scale where ability has mean 0 and SD 1.
-It returns its log-density up to a constant, the gradient, and a positive curvature for each item.
+It returns its log-density up to a constant, the gradient, and a positive stand-in for each item's
+curvature, which sets the length of a Newton step but not where the peak is.
 """
 
 from collections.abc import Callable

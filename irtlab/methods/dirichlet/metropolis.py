@@ -21,6 +21,12 @@ def newton_metropolis(x: Array, target: Target, tries: int, rng: Generator, forc
     proposal is a t distribution with that curvature, centred one Newton step away. It is so close
     to the target that most proposals are accepted, with nothing to tune. ``force`` accepts all of
     the ``tries``, which carries a chain in from a distant start.
+
+    With f the posterior and t(y | x) the proposal's density, y is accepted with probability::
+
+        min(1, f(y) t(x | y) / (f(x) t(y | x)))
+
+    ``root`` is the curvature's Cholesky factor, and ``z`` a point in standard units of a proposal.
     """
 
     def approximate(point: Array) -> tuple[Array, ...]:
@@ -68,6 +74,7 @@ def update_items(
     Partial credit has a b for each step, and a free slope a_i adds ``a_i sum_p X_pi theta_p``.
     """
     steps, nodes = groups.has_step.shape[1], seating.nodes  # x holds the steps, then any slope
+    # To reach two steps is to reach the higher one.
     higher = np.maximum.outer(np.arange(steps), np.arange(steps))
     centre = np.r_[np.zeros(steps), 1.0][: steps + groups.free_slopes]
     precision = np.r_[np.full(steps, prior.difficulty_sd), SLOPE_SD][: len(centre)] ** -2.0
@@ -78,7 +85,10 @@ def update_items(
         return replace(state, slopes=slopes, intercepts=intercepts)
 
     def moments(reaching: Array, takers: Array) -> tuple[Array, Array]:
-        """Sum over takers the means and covariances of the indicators of reaching each step."""
+        """Sum over takers the means and covariances of the indicators of reaching each step.
+
+        For a right/wrong item these are the sums of N P and of N P (1 - P), as in chapter 3.
+        """
         weighted = reaching * takers[:, :, None]
         mean = weighted.sum(axis=3)
         return mean, mean[..., higher] - weighted @ reaching.swapaxes(2, 3)

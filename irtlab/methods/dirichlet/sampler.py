@@ -37,6 +37,7 @@ def sweep(
     if np.ndim(prior.concentration):  # 4. the concentration, unless it is fixed
         update_concentration(state, groups.persons, prior, rng)
     update_weights(state, N_q, prior, truncation, rng)  # 5. the weights
+    # The last move needs Rasch items, and few enough score groups that one block holds them all.
     if not (force or groups.free_slopes) and groups.blocks[0].sizes.sum() == groups.persons:
         hmc_step(state, groups.blocks[0], ability_grid(state, prior), prior, rng)  # for speed alone
     return state
@@ -104,6 +105,7 @@ def update_weights(state: State, N_q: Array, prior: Prior, truncation: int, rng:
     Past the last cluster the rest is a draw from the prior: Beta(1, alpha), and atoms from G_0.
     """
     alpha = state.concentration
+    # After n empty atoms, about alpha (alpha / (1 + alpha))**n persons' worth of stick is left.
     needed = np.log(alpha.max() / LEFTOVER_PERSONS) / np.log1p(1 / alpha.max())
     empty = np.zeros((len(N_q), int(np.clip(needed + 2, 2, truncation))))
     N_q, means, sds = (np.hstack([x, empty]) for x in (N_q, state.means, state.sds))

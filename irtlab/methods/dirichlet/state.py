@@ -65,7 +65,7 @@ class State:
     """Several complete models side by side: the first axis runs over chains, or over draws.
 
     The log-odds of reaching step k of item i, against stopping just below it, is
-    ``slopes[:, i] * ability - intercepts[:, i, k]``.
+    ``slopes[:, i] * ability - intercepts[:, i, k]``. For Rasch items that intercept is b_i.
     """
 
     slopes: Array  # chains, items

@@ -95,7 +95,7 @@ class RaschModel(TwoParameterModel):
         return super().items(np.vstack([slope, values[1:]]))
 
     def values(self, items: Parametric) -> Array | None:
-        return super().values(items) if np.ptp(items.slope) == 0 else None
+        return super().values(items) if items.slope.max() == items.slope.min() > 0 else None
 
 
 class ThreeParameterModel(TwoParameterModel):

@@ -36,6 +36,7 @@ class Ranking:
 
     def counts(self, categories: Array, width: int) -> Array:
         """Count one item's answers, in a row for each group and a column for each category."""
+        # Column 0 collects the missing answers, and is dropped.
         cells = self.group.astype(np.intp) * (width + 1) + categories - MISSING
         counts = np.bincount(cells, minlength=len(self.centres) * (width + 1))
         return counts.reshape(-1, width + 1)[:, 1:].astype(float)
@@ -46,12 +47,13 @@ class Places:
 
     For speed alone, with more than ``most`` persons, neighbours under 0.01 apart in normal scores
     share a ``cell`` and are pooled at their mean. Otherwise each rank is a cell of its own.
+    A first reading can skip the cells: each group of tied persons fills a run of places.
     """
 
     def __init__(self, abilities: Array, present: Array, most: int) -> None:
         self.abilities, self.present, size = abilities, present, len(abilities)
         self.most, self.cell = most, np.arange(size, dtype=float)
-        if size > most:  # a cell is narrow both in ranks and in ability
+        if size > most:  # a cell is narrow in ranks, and spans at most a 500th of the abilities
             by_rank = ndtri((self.cell + 1) / (size + 1)) / 0.01
             self.cell = np.floor(by_rank) + np.floor(abilities / np.ptp(abilities) * 500)
 

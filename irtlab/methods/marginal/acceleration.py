@@ -21,10 +21,10 @@ from .em import (
     Result,
     e_step,
     em,
-    item_derivatives,
+    m_step,
     population_derivatives,
 )
-from .parameters import Newton, joined, newton
+from .parameters import Newton, newton
 from .problem import Iterate, Sheets
 from .weighted_score import WeightedScoreStep
 
@@ -78,25 +78,11 @@ def expanded_m_step(found: Expectation) -> Newton:
     The reference group's mean and SD take a step like any other group's. They set the scale, so
     that step is handed to the items and the other groups, which move the opposite way. Without it
     the scale drifts for hundreds of cycles.
-
-    The populations also measure their curvature on the persons' own gradients. That of the
-    expected counts overstates it, and would make their steps too short.
     """
     at, problem = found.at, found.at.problem
-    gradient, complete = population_derivatives(found)
-    damping = (
-        problem.family.damping
-    )  # the prior's curvature, which is in ``complete``, counts whole
-    curvature = found.outer_gradients + damping * complete
-    curvature += (1 - damping) * at.prior.population_curvature
-    curvature += 1e-7 * np.einsum("gmm->g", complete)[:, None, None] * np.eye(len(gradient))
-    items = newton(problem.item_table, at.values, *item_derivatives(found))
-    table = problem.population_table
+    both = m_step(found, _longer_population_step)
     if problem.fixed.any() or not problem.family.slides:
-        return joined(items, newton(table, at.population, gradient, curvature))
-
-    freed = replace(table, own=np.ones_like(table.own))
-    both = joined(items, newton(freed, at.population, gradient, curvature))
+        return both
     reference = at.values.size + np.array([0, len(problem.sheets)])  # its two places in x
     groups = np.zeros((2, *at.population.shape))
     groups[0, 0], groups[1, 0], groups[1, 1] = -1, -at.population[0], -1
@@ -113,6 +99,23 @@ def expanded_m_step(found: Expectation) -> Newton:
 
     both.gradient[reference] = 0
     return both._replace(solve=solve)
+
+
+def _longer_population_step(found: Expectation) -> Newton:
+    """Every group's step, the reference's too, with the curvature of the persons' own gradients.
+
+    That of the expected counts overstates what the data know, and makes the steps too short.
+    """
+    at, problem = found.at, found.at.problem
+    gradient, complete = population_derivatives(found)
+    damping = problem.family.damping  # the prior's curvature, part of ``complete``, counts whole
+    curvature = found.outer_gradients + damping * complete
+    curvature += (1 - damping) * at.prior.population_curvature
+    curvature += 1e-7 * np.einsum("gmm->g", complete)[:, None, None] * np.eye(len(gradient))
+    table = problem.population_table
+    if problem.family.slides:
+        table = replace(table, own=np.ones_like(table.own))
+    return newton(table, at.population, gradient, curvature)
 
 
 class QuasiNewton:

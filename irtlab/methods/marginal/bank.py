@@ -11,6 +11,7 @@ from ...core.model import Model
 from ...core.parametric import Parametric
 from ...theory.scoring import posterior_moments
 from ..item_models import ItemModel
+from ..sample import Sample
 
 
 def fixed_items(fixed: Any, names: pd.Index) -> Parametric:
@@ -28,6 +29,14 @@ def fixed_items(fixed: Any, names: pd.Index) -> Parametric:
             "items that are common to both the same names."
         )
     return items.select(names[names.isin(usable)])
+
+
+def orient(sample: Sample, items: Parametric) -> None:
+    """Let the bank, and not the majority of items, say which way the scale runs."""
+    held, signs = sample.data.items.isin(items.names), np.sign(items.slope).astype(int)
+    directions = sample.directions * (-1 if sample.directions[held] @ signs < 0 else 1)
+    directions[held] = signs
+    sample.directions = directions
 
 
 class Bank:

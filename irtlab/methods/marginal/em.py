@@ -5,7 +5,8 @@ It maximises the marginal log-likelihood (equation 3.2)
     l = sum_p log sum_q w_q L_p(theta_q),
 
 plus the logarithm of the prior if there is one. Here p is a person, i an item, k a category, and q
-a node theta_q with the weight w_q. Each group of persons has weights of its own.
+a node theta_q with the weight w_q. Each group g of persons has weights of its own. In the
+sums that the code spells with letters, m counts the parameters of one item or one population.
 """
 
 from collections.abc import Callable
@@ -58,8 +59,8 @@ def e_step(at: Iterate) -> Expectation:
             x, copies = indicators(sheets.categories[rows], n_categories), sheets.copies[rows]
             log_l = sum_log_curves(x, at.log_curves)  # log L_p(theta_q)
             r, log_marginal = posterior(log_l, at.weights[group])
-            persons = count_persons(found, group, r, log_marginal, copies)
-            found.answers += sum_posteriors(x, persons, n_categories)
+            weighted_r = count_persons(found, group, r, log_marginal, copies)
+            found.answers += sum_posteriors(x, weighted_r, n_categories)
     return found
 
 
@@ -68,7 +69,7 @@ def count_persons(
 ) -> Array:
     """Add some posteriors to l and N_q. Each row of ``r`` stands for ``copies`` persons.
 
-    Returns the persons of each row at each node, in place of ``r``.
+    Returns ``r`` with each row multiplied by its copies.
     """
     gradients = found.at.weight_jacobian[group] @ r.T
     found.outer_gradients[group] += (gradients * copies) @ gradients.T
@@ -85,16 +86,20 @@ def nothing_counted(at: Iterate) -> Expectation:
     return Expectation(at, 0.0, persons, answers, np.zeros((groups, size, size)))
 
 
-def m_step(found: Expectation) -> Newton:
+def population_step(found: Expectation) -> Newton:
+    """The Newton step of each group's population."""
+    at = found.at
+    return newton(at.problem.population_table, at.population, *population_derivatives(found))
+
+
+def m_step(found: Expectation, for_groups: Callable[..., Newton] = population_step) -> Newton:
     """Fit the items and the populations to the expected counts, as if those had been observed.
 
     Each takes a single Newton step, gradient over curvature (Lange, 1995). The gradient for the
     counts is also that of l itself, so the cycles come to rest exactly at a peak of l.
     """
-    at, problem = found.at, found.at.problem
-    items = newton(problem.item_table, at.values, *item_derivatives(found))
-    groups = newton(problem.population_table, at.population, *population_derivatives(found))
-    return joined(items, groups)
+    items = newton(found.at.problem.item_table, found.at.values, *item_derivatives(found))
+    return joined(items, for_groups(found))
 
 
 def item_derivatives(found: Expectation) -> tuple[Array, Array]:
@@ -144,8 +149,9 @@ def em(
 ) -> Result[E]:
     """From a first E-step, alternate M and E until a cycle promises less than ``tolerance``.
 
-    ``em(e_step(start), e_step, m_step)`` is the plain algorithm. Fits call it with the quicker
-    versions of the two steps in ``acceleration``.
+    ``em(e_step(start), e_step, m_step)`` is the plain algorithm. Fits wrap ``m_step`` in the
+    accelerations of ``acceleration``. Rasch and 2PL fits also swap ``e_step`` for a short cut,
+    whose ``answers`` are no true counts but have the same sums.
     """
     history, failed = [found.log_posterior], False
     for _ in rounds(max_cycles, "EM cycles"):

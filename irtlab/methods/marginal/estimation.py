@@ -17,7 +17,7 @@ from ..item_models import ITEM_MODELS
 from ..priors import Prior
 from ..sample import prepare
 from .acceleration import distinct_sheets, fast_e_step, fast_em
-from .bank import Bank, fixed_items
+from .bank import Bank, fixed_items, orient
 from .em import MAX_CYCLES, Expectation, Result, item_derivatives
 from .families import NormalFamily
 from .parameters import Inverse
@@ -118,6 +118,8 @@ def set_up(
     held = None if fixed is None else fixed_items(fixed, data.items)
     banked = {} if held is None else dict(zip(held.names, held.scores, strict=True))
     sample = prepare(data, kind.min_items, whole_scale=whole_scale, bank=banked)
+    if held is not None:
+        orient(sample, held)
     design = find_design(sample) if by_booklet else Design(given or one_group(data))
     _check_sizes(design.groups)
 
