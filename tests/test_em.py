@@ -12,7 +12,8 @@ from irtlab.methods.item_models import ITEM_MODELS
 from irtlab.methods.marginal.acceleration import fast_em
 from irtlab.methods.marginal.em import e_step, em, m_step
 from irtlab.methods.marginal.estimation import set_up
-from irtlab.methods.marginal.problem import Iterate, Sheets
+from irtlab.methods.marginal.iterate import Iterate
+from irtlab.methods.marginal.problem import Sheets
 from irtlab.methods.marginal.weighted_score import WeightedScoreStep
 
 STEPS = [[b] for b in np.linspace(-0.5, 1, 6)] + [[-1, 0.5], [-1, 0, 1]]

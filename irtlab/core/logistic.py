@@ -125,12 +125,25 @@ class Logistic(PartialCredit):
 
 
 def log_partial_credit(slope: Array, intercepts: Array, theta: Array) -> Array:
-    """The partial credit model's log-probabilities, shape (categories, items, abilities)."""
-    logits = np.arange(intercepts.shape[1] + 1.0)[:, None, None] * np.outer(slope, theta)
-    logits[1:] += intercepts.T[:, :, None]
+    """The partial credit model's log-probabilities, shape (categories, items, abilities).
+
+    Several models, such as a sampler's chains, can be stacked on axes before those of the items.
+    """
+    logits = np.multiply.outer(
+        np.arange(intercepts.shape[-1] + 1.0), slope[..., None] * theta[..., None, :]
+    )
+    logits[1:] += np.moveaxis(intercepts, -1, 0)[..., None]
     logits -= logits.max(axis=0)
     logits -= np.log(np.exp(logits).sum(axis=0))
     return logits
+
+
+def reaching_steps(log_curves: Array) -> Array:
+    """The probability of category k or above, for k from 1."""
+    reaching = np.exp(log_curves[1:])
+    for k in reversed(range(len(reaching) - 1)):
+        reaching[k] += reaching[k + 1]
+    return reaching
 
 
 def with_guessing(log_known: Array, guessing: Array) -> Array:

@@ -141,7 +141,7 @@ def _displacement(sample: Sample, takers: Array, totals: Array) -> float:
     share = takers / np.maximum(takers.sum(axis=0), 1)
     equations = np.diag(takers.sum(axis=1)) - share @ takers.T
     effects = np.linalg.lstsq(equations, totals.sum(axis=1), rcond=1e-9)[0]
-    products = sample.rest_sums(sample.directions)[1] @ sample.directions
+    products = sample.rest.sums(sample.directions)[1] @ sample.directions
     covariance = products / (sample.data.answered @ (sample.data.answered - 1))
     return float(np.std(effects @ share) / np.sqrt(max(covariance, 1e-9)))
 

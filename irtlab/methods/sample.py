@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, gammaln
+from scipy.special import gammaln
 
 from ..core.base import Array
-from ..core.likelihood import blocks
 from ..core.matching import categories_of
 from ..core.messages import DataWarning, listing, warn
 from ..core.responses import MAX_SCORE, MISSING, Data, Responses, as_responses
+from .directions import ItemRest
 from .grouping import ScoreGroups, group_by_score
 
 MAX_CATEGORIES = 30
@@ -57,71 +57,18 @@ class Sample:
         return k - (self.counts @ k / self.counts.sum(axis=1))[:, None]
 
     @cached_property
-    def directions(self) -> Array:
-        """For each item, -1 if there is evidence that it falls while most others rise, else 1.
+    def rest(self) -> ItemRest:
+        """How each item varies with the rest of the test."""
+        return ItemRest(self.categories, self.counts, self.deviations, *self.data.booklets)
 
-        The rest score is the judge, unless so many items fall that it cancels itself out.
-        """
-        rising = np.ones(len(self.counts), dtype=int)
-        z = self.rest_evidence()
-        if len(self.data.booklets[0]) > 1 or (z < 0).any():
-            signs = self._leading_signs()
-            signed = self.rest_evidence(signs)
-            # Roughly the log-likelihood that these signs gain, against their prior log-odds.
-            gain = (signs * signed @ np.abs(signed) - z @ np.abs(z)) / 4
-            if gain > 2 - betaln(1 + (signs < 0).sum(), 1 + (signs > 0).sum()):
-                rising, z = signs, signed
-        # Where even the sound items hardly show, a fall is more easily luck.
-        needed = max(1.3, 2.3 / max((rising * z)[self.varying].mean(), 0.01))
-        return np.where(z < -needed * (rising > 0), -1, 1)
+    @cached_property
+    def directions(self) -> Array:
+        """For each item, -1 if there is evidence that it falls while most others rise, else 1."""
+        return self.rest.directions()
 
     def score_groups(self) -> ScoreGroups:
         """Group all rows, empty ones too, by booklet and by the sum of their categories."""
         return group_by_score(self.data.booklets[1], np.maximum(self.categories, 0).sum(axis=1))
-
-    def rest_sums(self, signs: Array | None = None) -> tuple[Array, Array, Array]:
-        """Sums over each item's takers: of item times item, item times rest, and rest times rest.
-
-        The item is its deviation from its mean. The rest is the sum of the other items' deviations,
-        each times its sign.
-        """
-        if signs is None or (signs > 0).all():
-            return self._plain_rest_sums
-        return self._rest_sums(signs.astype(float))
-
-    def rest_evidence(self, signs: Array | None = None) -> Array:
-        """Each item's correlation with the rest, in standard errors of a correlation of 0."""
-        own, products, rest = self.rest_sums(signs)
-        return products / np.sqrt(own * rest / self.counts.sum(axis=1) + 1e-9)
-
-    @cached_property
-    def _plain_rest_sums(self) -> tuple[Array, Array, Array]:
-        return self._rest_sums(np.ones(len(self.counts)))
-
-    def _rest_sums(self, signs: Array) -> tuple[Array, Array, Array]:
-        booklets, booklet = self.data.booklets
-        given, means = booklets.astype(float), -self.deviations[:, 0]
-        totals, products = -(given @ (signs * means))[booklet], np.zeros(len(means))
-        for rows in blocks(*self.categories.shape):
-            answers = self.categories[rows].clip(0, MAX_CATEGORIES).astype(float)
-            totals[rows] += answers @ signs
-            products += totals[rows] @ answers
-        products -= means * (np.bincount(booklet, totals) @ given)
-        own = (self.counts * self.deviations**2).sum(axis=1)
-        rest = np.bincount(booklet, totals**2) @ given - 2 * signs * products + own
-        return own, products - signs * own, np.maximum(rest, 0)
-
-    def _leading_signs(self) -> Array:
-        """The signs of the leading eigenvector of the items' sums of products, most of them 1."""
-        products = np.zeros((len(self.counts), len(self.counts)))
-        for rows in blocks(*self.categories.shape):
-            residuals = self.categories[rows] + self.deviations[:, 0].astype(np.float32)
-            residuals *= self.categories[rows] != MISSING
-            products += residuals.T @ residuals
-        np.fill_diagonal(products, 0)
-        scale = (np.abs(products).sum(axis=0) + 1e-9) ** -0.5  # so that small booklets count too
-        signs = np.sign(np.linalg.eigh(products * scale * scale[:, None])[1][:, -1]) * self.varying
-        return np.where(signs * (signs.sum() + 0.5) < 0, -1, 1)
 
     def note(self, message: str, category: type[Warning] = DataWarning) -> None:
         """Warn of something, and keep the message for the fit's ``notes``."""
@@ -142,10 +89,8 @@ class Sample:
 
     def flag_reversed(self, slopes: Array | None = None) -> None:
         """Flag items that clearly fall as the others rise, and have a negative slope if any."""
-        if slopes is None:
-            falling = self.rest_evidence() < -EVIDENCE
-        else:
-            falling = (slopes < 0) & (self.rest_evidence(np.where(slopes < 0, -1, 1)) < -EVIDENCE)
+        signs = None if slopes is None else np.where(slopes < 0, -1, 1)
+        falling = (self.rest.evidence(signs) < -EVIDENCE) & (signs is None or signs < 0)
         self.flag(np.flatnonzero(falling), "reversed", REVERSED)
 
 

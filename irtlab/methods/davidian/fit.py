@@ -12,7 +12,7 @@ from ...core.responses import Data
 from ..marginal.acceleration import expanded_m_step, fast_e_step, fast_em
 from ..marginal.em import MAX_CYCLES, Expectation
 from ..marginal.estimation import Estimate, Maximum, candidate_table, estimate
-from ..marginal.problem import Iterate
+from ..marginal.iterate import Iterate
 from ..marginal.result import MarginalFit
 from .density import MAX_DEGREE, DavidianFamily
 from .search import finalists

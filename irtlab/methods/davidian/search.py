@@ -14,7 +14,8 @@ from ...core.items import Items
 from ...core.likelihood import blocks, log_likelihood_table, posterior
 from ...core.populations import normal_grid
 from ...theory.scoring import moments
-from ..marginal.problem import Iterate, Problem, Sheets
+from ..marginal.iterate import Iterate
+from ..marginal.problem import Problem, Sheets
 from .density import hermite_functions
 
 #: In each round, take this many steps and then keep this many candidates.
@@ -43,8 +44,10 @@ def finalists(
         if not problem.fixed.any():  # the first group's own scale z is the scale of the fit
             values = problem.model.rescaled(values, location[0], spread[0])
             location, spread = (location - location[0]) / spread[0], spread / spread[0]
-        signs = np.where(shapes[0] < 0, -1, 1)  # a polynomial and its negative give one density
-        yield problem.start(values, np.array([location, np.log(spread), *(signs * shapes)]))
+        signs = np.where(shapes[0] < 0, -1, 1)  # P and -P give the same density
+        yield Iterate.start(
+            problem, values, np.array([location, np.log(spread), *(signs * shapes)])
+        )
 
 
 class Screen:

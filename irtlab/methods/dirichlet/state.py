@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ...core.base import Array
+from ...core.logistic import log_partial_credit, reaching_steps
 
 SLOPE_SD = 0.5  # slopes are Normal(1, 0.5^2); their common scale is not identified
 PRECISION_SHAPE = 3.0  # 1 / variance of a normal component is Gamma(3, 1)
@@ -114,20 +115,8 @@ class State:
         reaching : array by step, chain, item and node
             The probability of reaching each step.
         """
-        intercepts = self.intercepts.transpose(2, 0, 1)[..., None]
-        logits = self.slopes[..., None] * nodes[:, None] - intercepts
-        for step in range(1, len(logits)):
-            logits[step] += logits[step - 1]
-        top = 0.0
-        if logits.max() > 500:  # rare, and guarding against overflow doubles the cost
-            top = logits.max(axis=0, initial=0)
-            logits -= top
-        reaching = np.exp(logits, out=logits)
-        for step in range(len(logits) - 1, 0, -1):
-            reaching[step - 1] += reaching[step]
-        total = np.exp(-top) + reaching[0]
-        reaching /= total
-        return top + np.log(total), reaching
+        log_curves = log_partial_credit(self.slopes, -self.intercepts.cumsum(axis=2), nodes)
+        return -log_curves[0], reaching_steps(log_curves)
 
     def grid_spacing(self) -> float:
         """Return a spacing at which an even grid integrates the narrowest posterior accurately."""

@@ -99,7 +99,7 @@ class ItemModel(ABC):
     def loadings(self) -> tuple[Array, Array]:
         """For a start: each item's correlation with ability, and its SD in categories."""
         sample, (booklets, booklet) = self.sample, self.sample.data.booklets
-        own, products, _ = sample.rest_sums(sample.directions)
+        own, products, _ = sample.rest.sums(sample.directions)
         sd = np.sqrt(np.maximum(own / sample.counts.sum(axis=1), 1e-9))
         covariance = products / np.maximum(
             np.bincount(booklet, sample.data.answered - 1) @ booklets, 1

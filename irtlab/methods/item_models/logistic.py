@@ -7,7 +7,14 @@ import numpy as np
 
 from ...core.base import Array
 from ...core.items import LOG_ZERO
-from ...core.logistic import Logistic, PartialCredit, log_partial_credit, unguessed, with_guessing
+from ...core.logistic import (
+    Logistic,
+    PartialCredit,
+    log_partial_credit,
+    reaching_steps,
+    unguessed,
+    with_guessing,
+)
 from ...core.parametric import Parametric
 from ..priors import guessing_alike, slopes_alike
 from ..sample import Sample
@@ -44,11 +51,8 @@ class TwoParameterModel(ItemModel):
     def curves(self, values: Array, nodes: Array) -> tuple[Array, Array]:
         log_curves = log_partial_credit(values[0], self._against_zero(values), nodes)
         # By the intercept of a step: whether category k is past it, less the chance of passing it.
-        chance = np.exp(log_curves[1:])
-        for k in reversed(range(len(chance) - 1)):
-            chance[k] += chance[k + 1]
         jacobian = np.empty((len(values), *log_curves.shape))
-        jacobian[self.steps] = self.past - chance[:, None]
+        jacobian[self.steps] = self.past - reaching_steps(log_curves)[:, None]
         jacobian[0] = jacobian[self.steps].sum(axis=0) * nodes
         return log_curves, jacobian
 

@@ -24,8 +24,9 @@ from .em import (
     m_step,
     population_derivatives,
 )
+from .iterate import Iterate
 from .parameters import Newton, newton
-from .problem import Iterate, Sheets
+from .problem import Sheets
 from .weighted_score import WeightedScoreStep
 
 MEMORY = 12

@@ -18,12 +18,12 @@ import numpy as np
 from ...core.base import Array
 from ...core.likelihood import blocks, indicators, posterior, sum_log_curves, sum_posteriors
 from ...core.messages import rounds
+from .iterate import Iterate
 from .parameters import Newton, joined, newton
-from .problem import Iterate
 
 MAX_CYCLES, TOLERANCE = 2000, 1e-6
 LONGEST_STEP = 3.0  #: the most that one cycle may change any parameter
-E = TypeVar("E", bound="Expectation | Any")
+E = TypeVar("E", bound=Any)  # an Expectation, or the splines' own kind
 
 
 @dataclass
@@ -33,10 +33,8 @@ class Expectation:
     at: Iterate
     log_likelihood: float
     persons: Array  #: N_q, the expected persons at each node, shape (groups, nodes)
-    answers: (
-        Array  #: n_kiq, the expected answers in each category, shape (categories, items, nodes)
-    )
-    #: For each group, the sum over persons of g g', where g is a person's gradient by the
+    answers: Array  #: n_kiq, the expected answers, shape (categories, items, nodes)
+    #: For each group, the sum over persons of s s', where s is a person's gradient by the
     #: parameters of the group's population. Only the accelerated M-step uses it.
     outer_gradients: Array
 
@@ -49,9 +47,11 @@ class Expectation:
 def e_step(at: Iterate) -> Expectation:
     """Share each person out over the nodes by their posterior, and count who lands where.
 
-    r_pq  = w_q L_p(theta_q) / sum_q' w_q' L_p(theta_q')     (equation 3.1)
-    N_q   = sum_p r_pq
-    n_kiq = sum_p r_pq x_pki,   where x_pki is 1 if p chose category k of item i
+    With x_pki equal to 1 if p chose category k of item i, and otherwise 0,
+
+        r_pq  = w_q L_p(theta_q) / sum_q' w_q' L_p(theta_q')     (equation 3.1)
+        N_q   = sum_p r_pq
+        n_kiq = sum_p r_pq x_pki
     """
     found, n_categories = nothing_counted(at), len(at.log_curves)
     for group, sheets in enumerate(at.problem.sheets):

@@ -16,7 +16,7 @@ from ...core.likelihood import blocks, log_likelihood_table, posterior
 from ...core.messages import progress
 from .acceleration import fast_e_step
 from .em import Expectation
-from .problem import Iterate
+from .iterate import Iterate
 
 NUDGE = 1e-6
 

@@ -20,8 +20,9 @@ from .acceleration import distinct_sheets, fast_e_step, fast_em
 from .bank import Bank, fixed_items, orient
 from .em import MAX_CYCLES, Expectation, Result, item_derivatives
 from .families import NormalFamily
+from .iterate import Iterate
 from .parameters import Inverse
-from .problem import Iterate, Problem
+from .problem import Problem
 
 #: The slopes' standard error as a share of their size. Maximum likelihood is well determined below
 #: the first figure, and up to the second if the slopes differ by more than their errors explain.
@@ -131,7 +132,7 @@ def set_up(
     def start(groups: Groups) -> Iterate:
         sheets = distinct_sheets(model, groups)
         problem = Problem(model, NormalFamily(), groups, sheets, is_fixed, False, priors)
-        return problem.start(values, np.zeros((2, len(sheets))))
+        return Iterate.start(problem, values, np.zeros((2, len(sheets))))
 
     if design.routing_gain is not None:
         rivals = [fast_em(_steadied(start(each))) for each in (one_group(data), design.groups)]

@@ -15,7 +15,7 @@ from ...theory.scoring import moments
 from ..fit import LikelihoodFit
 from .errors import Errors
 from .estimation import Estimate, converged
-from .problem import Iterate
+from .iterate import Iterate
 
 
 class MarginalFit(LikelihoodFit):

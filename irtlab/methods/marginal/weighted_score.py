@@ -11,7 +11,7 @@ from ...core.base import Array
 from ...core.likelihood import blocks, posterior, weighted_score_table
 from ..sample import MAX_CATEGORIES
 from .em import Expectation, count_persons, nothing_counted
-from .problem import Iterate
+from .iterate import Iterate
 
 MOST_ERROR = 1e-4  #: the most that interpolation may move a group's log-likelihood
 NEIGHBOURS = np.arange(-2, 4)  #: a weighted score is interpolated from these six grid points
