@@ -148,7 +148,7 @@ def ratings(top=5):
 
 def test_ratings_keep_their_codes_and_reverse_on_request(read):
     table = ratings()
-    data = read(table.assign(age=range(20, 60), Gender=1).to_csv(), reverse=["Tense"])
+    data = read(table.assign(age=range(20, 60), Gender=1).to_csv(), scale=(1, 5), reverse=["Tense"])
     np.testing.assert_array_equal(data.scores, table.assign(tense=6 - table["tense"]))
     words = np.array(["", "never", "rarely", "sometimes", "often", "always"])
     in_words = table.map(words.__getitem__).to_csv(index=False)
@@ -259,8 +259,8 @@ def test_moodle_attempts_and_fractions(read):
     rows[2][-3:] = "0.33", "0.67", "Requires grading"
     with pytest.warns(irt.DataWarning, match="graded"):
         data = read(rows, attempt="first")
-    np.testing.assert_array_equal(data.scores.iloc[0], [3, 3, 3, 1, 2, np.nan])
-    assert data.unit == pytest.approx(1 / 3)
+    np.testing.assert_array_equal(data.marks.iloc[0], [1, 1, 1, 0.33, 0.67, np.nan])
+    assert data.unit == pytest.approx(0.01)
     assert data.select(rows=[0, 1]).unit == data.unit
 
 
@@ -321,7 +321,6 @@ def test_spss_with_its_own_missing_codes(tmp_path):
         ("item,Ann,Bo\nq1,1,0\nq2,0,1\nq3,1,1\n", {}, "Transpose"),
         ('id,name,q1\n1,"Ann,1\n2,Bo,0\n3,"Cy,1\n4,Di,1\n', {}, "quotation mark"),
         ("10110 01101\n11100 01111\n00110 00001\n", {}, "blocks"),
-        ("q1,q2\n" + "1,0\n0,1\n" * 4 + "0.5,0.5\n0.53,0.53\n", {}, "Row 10 is full of fractions"),
         ("q1,q2,q3,q4,q5,q6,q7\n1,0,1,1,0,1,8\n0,1,1,1,1,0,9\n", {}, "column q7"),
         ("id,q1,q2\n7,1,0\n", {"attempt": "worst"}, "first, last, best, all"),
     ],

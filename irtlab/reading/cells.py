@@ -63,3 +63,14 @@ def listed(names: Iterable[object], most: int = 8) -> str:
 def counted(count: int, noun: str) -> str:
     """Give '1 row' or '2 rows'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def refuse(bad: pd.DataFrame | np.ndarray, cells: pd.DataFrame, why: str) -> None:
+    """Refuse the first bad cell, by its row and column."""
+    where = np.asarray(bad)
+    if where.any():
+        row, column = divmod(int(where.argmax()), where.shape[1])
+        raise ValueError(
+            f"Row {cells.index[row]}, column {listed([cells.columns[column]])}: "
+            f"{text(cells.iat[row, column])[:40]!r} {why}."
+        )

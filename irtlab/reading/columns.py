@@ -84,13 +84,7 @@ def named_items(names: list[str], request: Request) -> list[str] | None:
     """Give the columns that items= names, where 'first:last' stands for a run of them."""
     if request.items is None:
         return None
-    chosen: list[str] = []
-    for entry in [request.items] if isinstance(request.items, str) else request.items:
-        if str(entry).count(":") == 1 and entry not in names:
-            ends = sorted(map(names.index, find(entry.split(":"), names, "items")))
-            chosen += names[ends[0] : ends[1] + 1]
-        else:
-            chosen += find([entry], names, "items")
+    chosen = find(request.items, names, "items")
     return [name for name in names if name in chosen]
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from . import limits
-from .cells import BLANKS, counted, each, label, listed, number, text
-from .request import Request, find
+from .cells import BLANKS, counted, each, label, listed, number, refuse, text
+from .request import Request
 
 HIGH_CODES = {7, 8, 9, 66, 77, 88, 96, 97, 98, 99, 777, 888, 997, 998, 999, 7777, 8888, 9998, 9999}
 LOW_CODES = {-7, -8, -9, -66, -77, -88, -97, -98, -99, -999, -9999}
@@ -57,23 +57,20 @@ def read_marks(cells: pd.DataFrame, request: Request, export: bool) -> pd.DataFr
         return np.inf if levels or np.isnan(number(cell)) else number(cell)
 
     marks = pd.DataFrame({name: each(cells[name], value, float) for name in cells.columns})
-    _refuse(
+    refuse(
         np.isinf(marks),
         cells,
         "is not a score. Give key= if these are chosen options (key='first-row' if the first row "
         "is the key), levels= if they are ratings, missing= if it means no answer, or items= if "
         "the column is not an item",
     )
-    if export and (penalties := int((marks < 0).to_numpy().sum())):
-        request.warn(f"Read {counted(penalties, 'negative mark')} as 0, so some totals are higher.")
-        marks = marks.clip(lower=0)
-    elif not export and request.missing is None:
+    if not export and request.missing is None:
         counts = pd.concat([marks[name].value_counts() for name in marks]).groupby(level=0).sum()
         sure, doubtful = missing_codes(counts)
         high = [code for code in sure if code > 0]
         if high and (marks.isin(high).sum() > 0.5 * marks.count()).any():
             doubtful = high  # most of one column: perhaps an essay among right/wrong items
-        _refuse(
+        refuse(
             marks.isin(doubtful),
             cells,
             "could be a score or a code for no answer. List the codes, as in "
@@ -82,56 +79,10 @@ def read_marks(cells: pd.DataFrame, request: Request, export: bool) -> pd.DataFr
         if sure:
             note_codes(sure, int(counts[sure].sum()), request)
             marks = marks.mask(marks.isin(sure))
-    _refuse(
-        (marks < 0) | (marks > limits.TOP_SCORE),
+    refuse(
+        ((marks < 0) | (marks > limits.TOP_SCORE)) & (not export and request.scale is None),
         cells,
         f"is not a score from 0 to {limits.TOP_SCORE}. Give missing= if it means no answer, "
         "levels= to list a rating scale in order, or items= if the column is not an item",
     )
     return marks
-
-
-def reverse_items(marks: pd.DataFrame, request: Request) -> pd.DataFrame:
-    """Mirror the items in reverse= on the scale that all the items share."""
-    if not request.reverse:
-        return marks
-    names = find(request.reverse, list(marks.columns), "reverse")
-    ends = marks.min().min() + marks.max().max()
-    if request.levels:
-        ends = len(request.levels) - 1
-    request.notes.append(f"Reversed {listed(names, 20)}: each score x became {ends:g} - x.")
-    return marks.assign(**{name: ends - marks[name] for name in names})
-
-
-def whole_scores(marks: pd.DataFrame, request: Request) -> tuple[pd.DataFrame, float]:
-    """Count marks in the largest unit that makes them whole, which keeps each item's weight."""
-    values = np.unique(np.concatenate([marks[name].dropna().unique() for name in marks]))
-    if (values == values.round()).all():
-        return marks, 1.0
-    fractions = (marks % 1 > 0).mean(axis=1)
-    if len(marks) > 6 and not fractions.iloc[1:-3].any() and fractions.max() > 0.5:
-        raise ValueError(
-            f"Row {fractions.idxmax()} is full of fractions where other rows have whole marks. "
-            "If it is a summary, delete it or label it 'Mean'; if not, double every mark."
-        )
-    for steps in range(1, limits.TOP_SCORE + 1):
-        unit = values[-1] / steps
-        error = np.abs(values - unit * np.round(values / unit)).max()
-        if error < 0.0051 * (1 + (values[-1] % 1 > 0)):  # files round marks to two decimals
-            break
-    else:
-        request.warn(f"Rounded marks to the nearest {unit:.3g}.")
-    request.notes.append(
-        f"Some marks are fractions, so scores are counted in steps of {unit:.3g} marks."
-    )
-    return (marks / unit).round(), float(unit)
-
-
-def _refuse(bad: pd.DataFrame | np.ndarray, cells: pd.DataFrame, why: str) -> None:
-    where = np.asarray(bad)
-    if where.any():
-        row, column = divmod(int(where.argmax()), where.shape[1])
-        raise ValueError(
-            f"Row {cells.index[row]}, column {listed([cells.columns[column]])}: "
-            f"{str(cells.iat[row, column])[:40]!r} {why}."
-        )

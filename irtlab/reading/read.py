@@ -1,19 +1,19 @@
 """The reader's one public function."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from ..core.messages import warn
 from . import exports, reshape
+from .exam import Exam
 from .files import Rows, frame_rows, read_rows
 from .keys import key_from_rows, load_key
 from .request import Request, Sheet
-from .scoring import Exam, score
+from .scoring import score
 from .table import find_table, grid
 from .wide import drop_summaries, read_wide
 
@@ -26,11 +26,15 @@ def read_responses(
     path: str | os.PathLike[str] | pd.DataFrame,
     key: Any = None,
     *,
-    items: str | Sequence[str] | None = None,
+    items: str | Sequence[str | int] | None = None,
     person: str | None = None,
+    total: str | Literal[False] | None = None,
+    scale: tuple[float, float] | Mapping[Any, tuple[float, float]] | None = None,
+    max_marks: float | Sequence[float] | Mapping[Any, float] | None = None,
+    weights: float | Sequence[float] | Mapping[Any, float] | None = None,
     missing: Sequence[object] | None = None,
     blank: Literal["wrong", "missing"] | None = None,
-    reverse: Sequence[str] = (),
+    reverse: str | Sequence[str | int] = (),
     levels: Sequence[str] | None = None,
     attempt: Literal["first", "last", "best", "all"] | None = None,
     match_case: bool | None = None,
@@ -53,18 +57,31 @@ def read_responses(
         The right answers, in the file's own labels: a file with item and key columns, a string
         such as ``"ABDC"``, or ``{"q1": "A", "q2": "B|C"}``, where ``|`` allows either answer. A row
         or sheet labelled "key" is found by itself; ``"first-row"`` takes an unlabelled one.
-    items : list of str, optional
-        The columns that are items. ``"q1:q20"`` stands for a run of columns.
+    items : list, optional
+        The columns that are items, by name or by position among the file's columns, from 1.
+        ``"q1:q20"`` or ``"2:21"`` stands for a run. Where columns are headed by numbers, a number
+        is a name.
     person : str, optional
         The column of ids.
+    total : str or False, optional
+        The column that the marks must add up to. By default it is found by its name or its values;
+        False reads the marks without that check.
+    scale : (low, high) or mapping, optional
+        The lowest and highest possible rating or mark: one pair for all items, or pairs by item.
+    max_marks : number, list or mapping, optional
+        What the items are marked out of: one number for all, one for each in order, or by item.
+    weights : number, list or mapping, optional
+        What each item's marks are multiplied by, given as `max_marks` is. An item with a key is
+        worth its weight. They replace the weights or points in the file or the key.
     missing : list, optional
         The codes that mean no answer. By default, codes such as 9 or -99 are recognised where
         they stand clear of all other values; ``[]`` says that there are none.
     blank : {"wrong", "missing"}, optional
         Whether no answer scores 0 or counts as not administered. By default it is wrong on an
         item with a key and missing on any other.
-    reverse : list of str, optional
-        Ratings to mirror, so that 1 to 5 becomes 5 to 1.
+    reverse : list, optional
+        Ratings to mirror, so that 1 to 5 becomes 5 to 1: by name, or by position among the items,
+        from 1. It needs `scale` or `levels`, unless the file declares the maximum.
     levels : list of str, optional
         The words of a rating scale from lowest to highest, scored from 0.
     attempt : {"first", "last", "best", "all"}, optional
@@ -78,14 +95,14 @@ def read_responses(
 
     Returns
     -------
-    Responses
-        The scores by person and item. Its `notes` say what was read, what was set aside and why.
-        Fractional marks are counted in whole steps, each worth `unit` marks.
+    Exam
+        `Responses` with the exact `marks` and `totals`, and `max_marks`, `names` and `ratings`.
+        Its `notes` say what was read, what was set aside and why.
 
     Examples
     --------
     >>> table = pd.DataFrame({"id": ["007", "008"], "q1": ["A", "c"], "q2": ["B", "B"]})
-    >>> read_responses(table, key="AB").scores.sum(axis=1).to_dict()
+    >>> read_responses(table, key="AB").totals.to_dict()
     {'007': 2.0, '008': 1.0}
     """
     for name, value, allowed in ("blank", blank, BLANK_RULES), ("attempt", attempt, ATTEMPTS):
@@ -93,20 +110,28 @@ def read_responses(
             raise ValueError(f"{name}= must be one of {', '.join(allowed)}, not {value!r}.")
     request = Request(
         key=load_key(key),
-        items=items,
+        items=None if items is None else _several(items),
         person=person,
-        missing=None if missing is None else np.atleast_1d(np.array(missing, object)).tolist(),
+        missing=None if missing is None else _several(missing),
         blank=blank,
-        reverse=[reverse] if isinstance(reverse, str) else list(map(str, reverse)),
+        reverse=_several(reverse),
         levels=None if levels is None else list(levels),
         attempt=attempt,
         match_case=match_case,
         header=header,
+        scale=scale,
+        max_marks=max_marks,
+        weights=weights,
+        total=total,
     )
     responses = score(_read_sheet(path, request, sheet, delimiter, encoding), request)
     for message in request.warnings:
         warn(message)
     return responses
+
+
+def _several(given: Any) -> list[Any]:
+    return list(given) if pd.api.types.is_list_like(given) else [given]
 
 
 def _read_sheet(

@@ -18,15 +18,19 @@ class Request:
     """
 
     key: Any
-    items: str | Sequence[str] | None
+    items: Sequence[object] | None
     person: str | None
     missing: Sequence[object] | None
     blank: str | None
-    reverse: Sequence[str]
+    reverse: Sequence[object]
     levels: Sequence[str] | None
     attempt: str | None
     match_case: bool | None
     header: int | None
+    scale: Any
+    max_marks: Any
+    weights: Any
+    total: str | bool | None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -56,11 +60,19 @@ class Sheet:
 
 
 def find(wanted: Sequence[object], names: Sequence[str], argument: str) -> list[str]:
-    """Match the names in an argument to columns, whatever their case."""
-    known = {name.casefold(): name for name in names}
-    asked = [text(name) for name in wanted]
-    if unknown := [name for name in asked if name.casefold() not in known]:
-        raise ValueError(
-            f"{argument}= names {listed(unknown)}, which is not among {listed(names)}."
-        )
-    return [name if name in names else known[name.casefold()] for name in asked]
+    """Match an argument to columns: by name in any case, by position from 1, or as 'first:last'."""
+    known = {name.casefold(): at for at, name in enumerate(names)}
+    if not any(name.isdigit() for name in names):  # where numbers are names, they are not positions
+        known |= {str(at + 1): at for at in range(len(names))}
+    known |= {name: at for at, name in enumerate(names)}
+    found: list[str] = []
+    for entry in map(text, wanted):
+        is_run = entry.count(":") == 1 and entry.casefold() not in known
+        ends = [end.strip() for end in entry.split(":")] if is_run else [entry]
+        if any(end not in known and end.casefold() not in known for end in ends):
+            raise ValueError(
+                f"{argument}= names {listed([entry])}, which is not among {listed(names)}."
+            )
+        at = [known[end] if end in known else known[end.casefold()] for end in ends]
+        found += names[min(at) : max(at) + 1]
+    return found

@@ -1,37 +1,18 @@
 """Score a sheet, keeping an omitted answer apart from an item that was not administered."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from ..core.responses import Responses
 from . import limits
 from .cells import counted, listed
+from .columns import NAME, words
+from .exam import Exam
+from .facts import declared_scales, reverse_and_weigh
 from .keys import no_answer
-from .marks import read_marks, reverse_items, whole_scores
+from .marks import read_marks
 from .options import Answers, by_item, infer_key, read_options
 from .persons import identify
-from .request import Request, Sheet
-
-
-class Exam(Responses):
-    """Responses from a file. One point of a score is worth ``unit`` of the file's marks."""
-
-    def __init__(self, scores: pd.DataFrame, *, unit: float, **details: Any) -> None:
-        super().__init__(scores, **details)
-        self.unit = unit
-
-    def select(self, rows: Any = slice(None), items: Any = slice(None)) -> "Exam":
-        """Some persons and some items, whose points keep their worth in marks."""
-        part = super().select(rows, items)
-        return Exam(
-            part.scores,
-            unit=self.unit,
-            options=part.options,
-            key=part.key,
-            background=part.background,
-        )
+from .request import Request, Sheet, find
 
 
 def score(sheet: Sheet, request: Request) -> Exam:
@@ -56,11 +37,15 @@ def score(sheet: Sheet, request: Request) -> Exam:
     blank.loc[empty] = False
     if sheet.absent is not None:
         blank &= ~sheet.absent.loc[ids.index]
-    marks = _fill_blanks(
-        reverse_items(marks, request), blank, [] if sheet.export else list(key), request
-    )
-    scores, unit = whole_scores(marks, request)
-    if not key and scores.min().min() >= 1 and not sheet.export:
+    maxima = dict.fromkeys([] if sheet.export else key, 1.0)
+    if request.levels:
+        maxima = dict.fromkeys(marks.columns, len(request.levels) - 1.0)
+    scales = declared_scales(marks, maxima, request)
+    ratings = bool(request.levels or request.reverse or any(low > 0 for low, _ in scales.values()))
+    marks = reverse_and_weigh(marks, scales, {}, request)
+    scores = _fill_blanks(marks, blank, [] if sheet.export else list(key), request)
+    if not key and not scales and scores.min().min() >= 1 and not sheet.export:
+        ratings = bool((scores.fillna(0) % 1 == 0).all(axis=None))
         request.notes.append(
             f"No score is below {marks.min().min():g}, so the numbers are read as ratings. "
             "If they are the options that people chose, give key=."
@@ -68,13 +53,17 @@ def score(sheet: Sheet, request: Request) -> Exam:
 
     summary = f"{counted(len(ids), 'person')} and {counted(scores.shape[1], 'item')}"
     index = pd.Index(ids.tolist(), name="person")
+    about = sheet.background.loc[ids.index].set_axis(index)
+    named = sorted(name for name in about.columns if NAME.fullmatch(words(name)))
     return Exam(
         scores.set_axis(index),
         options=options.reindex(columns=scores.columns).set_axis(index) if key else None,
         key=key or None,
-        background=sheet.background.loc[ids.index].set_axis(index),
+        background=about,
         notes=(f"Read {sheet.layout}: {summary}.", *request.notes),
-        unit=unit,
+        scales=scales,
+        names=about[named].agg(" ".join, axis=1).rename("name") if named else None,
+        ratings=ratings,
     )
 
 
@@ -92,7 +81,7 @@ def _plain(
     unkeyed = [item for item in items if item not in entries]
     if not entries or (unkeyed and request.items is None):
         raise no_answer(unkeyed)
-    if set(map(str.casefold, request.reverse)) & set(map(str.casefold, entries)):
+    if set(find(request.reverse, items, "reverse")) & set(entries):
         raise ValueError("reverse= is for ratings, and cannot apply to an item that has a key.")
     options, key = read_options(cells, entries, request)
     marks = _right(options, key)
