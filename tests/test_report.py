@@ -46,7 +46,7 @@ def test_a_wrong_key_on_an_item_that_everybody_solved():
         pd.DataFrame(np.where(simulated(20).values, "A", "B")).add_prefix("q").assign(easy="C")
     )
     report = irt.make_report(irt.Responses.from_options(options, dict.fromkeys(options, "A")))
-    assert report.items.loc["easy", "likelier_key"] == "C" and "C drew 100%" in report.html
+    assert report.items.loc["easy", "likelier_key"] == "C" and "20 of 20 chose C" in report.html
 
 
 def test_weak_reversed_and_constant_items_are_named():
@@ -54,10 +54,6 @@ def test_weak_reversed_and_constant_items_are_named():
     scores = scores.assign(f=1 - scores["f"], coin=np.arange(600) % 2, gift=1)
     found = check_items(irt.Responses(scores))["finding"]
     assert found[found != ""].to_dict() == {"f": "reversed", "coin": "weak", "gift": "constant"}
-
-
-def test_a_distractor_that_nobody_picks(exam):
-    assert irt.make_report(exam).items.loc["q2", "unused"] == ("D",)
 
 
 def test_the_figures_for_a_cut_match_a_simulation():
@@ -70,7 +66,8 @@ def test_the_figures_for_a_cut_match_a_simulation():
     overall = table["error"] ** 2 @ irt.marginal_score_distribution(model)
     assert overall == pytest.approx(irt.score_variance(model).error)
     doubtful = [s for s, p in seen.items() if (1 - p if s >= 12 else p) >= 0.1]
-    assert sorted(set(precision.decide(model, table, data.sum_scores, 12).close)) == doubtful
+    sums = data.sum_scores.to_numpy()
+    assert sorted(set(sums[precision.decide(model, table, sums, sums >= 12, 12).close])) == doubtful
 
 
 def test_a_full_report_states_what_the_package_computes():

@@ -1,7 +1,9 @@
-"""A report on one exam, for the person who set it.
+"""A report on one exam or questionnaire, for the person who set it.
 
-`items` finds what to look at first, `precision` says how far the scores can be trusted, `models`
-suits a model to the sample, and `page` puts them into the template with the help of `figures`.
+`analysis` computes what is said. It takes the exact `marks`, finds the `items` to look at first
+(with `options` for an exam and `traits` for a questionnaire), suits `models` to the sample, and
+works out the `precision` of the scores. `page` puts that into the templates, with `cards` and
+`figures`, and `saving` writes the files. `command` and `flags` are the way in from a terminal.
 """
 
 from .items import check_items

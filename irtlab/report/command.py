@@ -1,23 +1,15 @@
 """The ``irtlab report`` command."""
 
 import argparse
-import re
 import warnings
 from pathlib import Path
 
-LISTS = ("items", "missing", "reverse", "levels")
-READING = {
-    "items": "the columns that are items, such as q1,q2 or q1:q20",
-    "person": "the column of ids",
-    "missing": "codes for no answer, such as 7,9 or none; write --missing=-9 for a negative one",
-    "blank": "wrong or missing: what no answer counts as",
-    "reverse": "ratings to reverse, such as q2,q5",
-    "levels": "a rating scale's words from lowest to highest, such as never,sometimes,often",
-    "attempt": "first, last, best or all: which of a person's attempts to keep",
-    "sheet": "the sheet of a workbook",
-    "delimiter": "the separator of a text file",
-    "encoding": "the encoding of a text file",
-}
+from ..reading import read_responses
+from ..reading.keys import names_a_file
+from .flags import READING, as_flags, flag, from_flag
+from .marks import KINDS
+from .page import make_report
+from .saving import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,58 +18,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", type=Path, help="answers or marks: CSV, Excel, SPSS, or a quiz tool's export")
     add("--key", help="a file with item and key columns, the answers (ABDC...), or first-row")
     add("--cut", type=float, help="the lowest passing sum score")
-    add("--scores", type=Path, help="also write each person's scores to this CSV file")
+    add("--scores", type=Path, help="also write each person's results to this .csv or .xlsx file")
+    add("--kind", choices=KINDS, help="which words and advice to give, if the file cannot tell")
     add("-o", "--output", type=Path, default=Path("report.html"), help="default: report.html")
     add("--title", help="default: the file's name")
-    add = parser.add_argument_group("for files that are ambiguous").add_argument
-    for name, meaning in READING.items():
-        add(f"--{name}", help=meaning)
-    add("--header", type=int, help="the row of column names, from 1; 0 if there is none")
+    add = parser.add_argument_group("for what the file does not say").add_argument
+    for name, (_, meaning) in READING.items():
+        add(flag(name), help=meaning)
     add("--match-case", action=argparse.BooleanOptionalAction, help="whether Aa and AA differ")
 
 
 def run(args: argparse.Namespace) -> None:
     """Write the report, and print what was read and found."""
-    from ..reading import read_responses
-    from ..reading.keys import names_a_file
-    from .page import make_report
-    from .saving import check_outputs
-
     inputs = [args.file, *([Path(args.key)] if args.key and names_a_file(args.key) else [])]
-    outputs = [path for path in (args.output, args.scores) if path]
-    check_outputs([p.expanduser() for p in outputs], [p.expanduser() for p in inputs])
-    reading = {name: getattr(args, name) for name in [*READING, "header", "match_case"]}
-    reading = {name: value for name, value in reading.items() if value is not None}
-    for name in set(LISTS) & set(reading):
-        reading[name] = (
-            [] if (name, reading[name]) == ("missing", "none") else reading[name].split(",")
-        )
-    if reading.get("delimiter") in {"tab", "\\t"}:
-        reading["delimiter"] = "\t"
+    scores = args.scores and args.scores.expanduser()
+    check_outputs(args.output.expanduser(), scores, [path.expanduser() for path in inputs])
+    given = {name: text for name in READING if (text := getattr(args, name)) is not None}
+    reading = {name: from_flag(name, text) for name, text in given.items()}
 
     try:
         with warnings.catch_warnings(record=True) as caught:
-            data = read_responses(args.file, args.key, **reading)
-            report = make_report(data, cut=args.cut, title=args.title or args.file.stem)
+            data = read_responses(args.file, args.key, match_case=args.match_case, **reading)
+            title = args.title or args.file.stem
+            report = make_report(data, cut=args.cut, kind=args.kind, title=title)
     except ValueError as error:
-        raise ValueError(_as_flags(str(error))) from error
+        raise ValueError(as_flags(str(error))) from error
     for warning in caught:
-        warnings.warn(_as_flags(str(warning.message)), warning.category, stacklevel=1)
+        warnings.warn(as_flags(str(warning.message)), warning.category, stacklevel=1)
     report.save(args.output, args.scores)
     warned = {str(warning.message) for warning in caught}
-    lines = [_as_flags(note) for note in data.notes if note not in warned]
-    lines += [*repr(report).splitlines()[1:], f"Wrote {' and '.join(map(str, outputs))}."]
-    print("\n".join(lines))
-
-
-def _as_flags(message: str) -> str:
-    """Respell the arguments in a message as they are typed here: missing=[9] is --missing 9."""
-
-    def flag(match: re.Match[str]) -> str:
-        value = re.sub(r"[\[\]' ]", "", (match[2] or "").replace("[]", "none"))
-        return f"--{match[1]} {value}".strip()
-
-    message = message.replace("match_case=True", "--match-case")
-    message = message.replace("match_case=False", "--no-match-case")
-    names = "|".join([*READING, "key", "cut", "header"])
-    return re.sub(rf"\b({names})=(?!{{)(\[[^\]]*\]|'[\w-]+'|\d+)?", flag, message)
+    lines = [as_flags(note) for note in data.notes if note not in warned]
+    outputs = " and ".join(str(path) for path in (args.output, args.scores) if path)
+    print("\n".join([*lines, *repr(report).splitlines()[1:], f"Wrote {outputs}."]))

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .marks import EXACT
+
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 320, 40, 294, 22, 150
 
 
 @dataclass
 class Chart:
-    """Axes from `low` to `high` across and from 0 to `top` upwards, and the marks on them."""
+    """Axes from `low` to `high` across and `bottom` to `top` upwards, and what is drawn on them."""
 
     description: str
     across: str
@@ -27,6 +29,8 @@ class Chart:
     bars: list[tuple[float, float, float, float, str]] = field(default_factory=list)
     lines: list[tuple[str, str]] = field(default_factory=list)
     ends: list[tuple[float, str, str]] = field(default_factory=list)
+    band: str = ""
+    bottom: float = 0
     cut: float | None = None
 
     def x(self, values: ArrayLike) -> np.ndarray:
@@ -35,15 +39,20 @@ class Chart:
 
     def y(self, values: ArrayLike) -> np.ndarray:
         """Positions down the page."""
-        return np.interp(np.asarray(values), [0, self.top], [BOTTOM, TOP]).round(1)
+        return np.interp(np.asarray(values), [self.bottom, self.top], [BOTTOM, TOP]).round(1)
 
     def add_line(self, x: ArrayLike, y: ArrayLike, style: str, name: str = "") -> None:
         """Draw a line, with its name at the right-hand end."""
-        heights = self.y(y)
-        points = " ".join(f"{a:g},{b:g}" for a, b in zip(self.x(x), heights, strict=True))
-        self.lines.append((points, style))
+        self.lines.append((self._points(x, y), style))
         if name:
-            self.ends.append((heights[-1], name, style))
+            self.ends.append((self.y(y)[-1], name, style))
+
+    def add_band(self, x: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:
+        """Shade the area between two lines."""
+        self.band = self._points([*x, *x[::-1]], [*lower, *upper[::-1]])
+
+    def _points(self, x: ArrayLike, y: ArrayLike) -> str:
+        return " ".join(f"{a:g},{b:g}" for a, b in zip(self.x(x), self.y(y), strict=True))
 
     def names(self) -> list[tuple[float, str, str]]:
         """The lines' names, moved upwards where they would overlap."""
@@ -65,19 +74,21 @@ def ticks(low: float, high: float, smallest: float = 0) -> dict[float, str]:
 def histogram(values: ArrayLike, across: str, step: float | None, cut: float | None) -> Chart:
     """Count values in at most 40 bars. Scores, which come in steps, never straddle the cut."""
     values = np.asarray(values)
-    step = step or 0.01
-    width = step * max(np.ceil(np.ptp(values) / step / 40), 1 if step != 0.01 else 20)
-    origin = (values.min() if cut is None else cut) - step / 2
-    bins, counts = np.unique(np.floor((values - origin) / width), return_counts=True)
+    most = 40 if len(values) >= 100 else 20
+    narrowest, step = (20, 0.01) if step is None else (1, step)
+    width = step * max(np.ceil(np.ptp(values) / step / most), narrowest)
+    start = values.min() if cut is None else cut - EXACT
+    bins, counts = np.unique(np.floor((values - start) / width + 1e-9), return_counts=True)
+    origin = (start if cut is None else np.ceil(start / step) * step) - step / 2
     starts = origin + bins * width
     low, high, top = starts[0] - width / 2, starts[-1] + 1.5 * width, counts.max() * 1.05
     description = f"Histogram of {across.lower()}, from {values.min():.3g} to {values.max():.3g}"
     x_ticks, y_ticks = ticks(low, high, step), ticks(0, top, 1)
     chart = Chart(description, across, "People", low, high, top, x_ticks, y_ticks)
     chart.cut = None if cut is None or not low < origin < high else origin
-    for start, count in zip(starts, counts, strict=True):
-        (left, right), y = chart.x([start, start + width]), float(chart.y(count))
-        style = "fail" if cut is not None and start < origin - step / 4 else "pass"
+    for number, edge, count in zip(bins, starts, counts, strict=True):
+        (left, right), y = chart.x([edge, edge + width]), float(chart.y(count))
+        style = "below" if number < 0 else "above"
         chart.bars.append((left, y, round(right - left, 1), round(BOTTOM - y, 1), style))
     return chart
 
@@ -95,11 +106,22 @@ def error_curve(x: ArrayLike, errors: ArrayLike, across: str, cut: float | None)
 
 
 def option_chart(item: str, ranks: Sequence[float] | np.ndarray) -> Chart:
-    """Empty axes for an item's options: along centiles, or between the two halves of a class."""
-    x_ticks = {rank: f"{rank:g}" for rank in (10.0, 30.0, 50.0, 70.0, 90.0)}
-    across = "Rank on the other items (centile)"
+    """Empty axes for the shares who gave each of an item's answers."""
+    description = f"The share who gave each answer to {item}, from low scorers to high scorers"
+    across, x_ticks = _rank_axis(ranks)
+    return Chart(description, across, "", 0, 100, 1, x_ticks, {0: "0", 0.5: "50%", 1: "100%"})
+
+
+def mean_chart(item: str, ranks: np.ndarray, low: float, high: float) -> Chart:
+    """Empty axes for an item's mean, from its lowest score to its highest."""
+    description = f"The mean on {item}, out of {high:g}, from low scorers to high scorers"
+    across, x_ticks = _rank_axis(ranks)
+    y_ticks = {value: f"{value:.3g}" for value in (low, (low + high) / 2, high)}
+    return Chart(description, across, "", 0, 100, high, x_ticks, y_ticks, bottom=low)
+
+
+def _rank_axis(ranks: Sequence[float] | np.ndarray) -> tuple[str, dict[float, str]]:
+    """The title and the ticks: along centiles, or between the two halves of a class."""
     if len(ranks) == 2:
-        x_ticks, across = {ranks[0]: "lower half", ranks[1]: "upper half"}, "On the other items"
-    description = f"The share who gave each answer to {item}, from the weakest to the strongest"
-    y_ticks = {0: "0", 0.5: "50%", 1: "100%"}
-    return Chart(description, across, "", 0, 100, 1, x_ticks, y_ticks)
+        return "On the other items", {ranks[0]: "lower half", ranks[1]: "upper half"}
+    return "Rank on the other items (centile)", {rank: f"{rank:g}" for rank in range(10, 91, 20)}

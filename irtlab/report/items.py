@@ -1,7 +1,7 @@
-"""What each item's options show, and which items to look at first."""
+"""What each item shows, and which items to look at first."""
 
-from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,122 +9,131 @@ import pandas as pd
 from ..core.base import Array
 from ..core.responses import Data, Responses, as_responses
 from ..theory.item_analysis import BLANK, distractor_table, item_analysis, rest_scores
+from .marks import Kind, Marks, marks_of
+from .options import OTHER, likelier_keys, offered, unused_distractors
+from .traits import find_traits
 
 MOST_OPTIONS = 8
-OTHER = "(other)"
+BANDS = 5  # an item with more marks than MOST_OPTIONS is tabled in this many ranges
 WEAK = 0.1  # an item-rest correlation below this adds little to the test
-RARE = 0.02  # a distractor with a smaller share does next to nothing
+MOST_SKIPPED = 0.2  # a person who lacks a larger share of the items did more than skip a few
+ALIKE = 0.7  # the share of persons who must have had the whole test for totals to be compared
 
 
 @dataclass(frozen=True)
 class Findings:
     """A row for each item, and a row for each of its options."""
 
-    items: pd.DataFrame  #: item_analysis, with finding, key, likelier_key and unused
-    options: pd.DataFrame  #: distractor_table, with the shares in the lower, upper and top groups
+    items: pd.DataFrame  #: item_analysis in marks, with the columns that `Report.items` lists
+    options: pd.DataFrame  #: distractor_table, with the counts in the lower and upper half
+    agreement: pd.Series  #: the correlation by which each item was judged
 
 
-def with_short_options(data: Responses, unit: float) -> Responses:
-    """Give every item a few text labels: its commonest options or, if it has no key, its scores."""
-    labels, key = {}, {}
-    scores = data.scores
+def is_one_test(data: Responses) -> bool:
+    """Say whether people took the same test and skipped a few items, or took different booklets."""
+    booklets, booklet = data.booklets
+    sizes = np.bincount(booklet) * booklets.any(axis=1)
+    lacking, n = (~booklets).sum(axis=1), len(data.items)
+    common = sizes >= max(5, sizes.sum() / 10)
+    by_design = common & (lacking >= 2) & ~common[lacking == 0].any()
+    skipped_a_few = (lacking <= max(MOST_SKIPPED * n, n > 3)) & ~by_design
+    return bool(sizes[skipped_a_few].sum() >= ALIKE * sizes.sum())
+
+
+def with_short_options(data: Responses, marks: Marks) -> Responses:
+    """Give every item a few text labels: its commonest options or, if it has no key, its marks."""
+    labels: dict[Any, Any] = {}
+    key = {}
+    keys = {} if data.options is None or marks.kind == "questionnaire" else data.key or {}
     for item in data.items:
-        if data.options is not None and item in (data.key or {}):
-            key[item] = tuple(map(str, (data.key or {})[item]))
+        if data.options is not None and item in keys:
+            key[item] = tuple(map(str, keys[item]))
             chosen = data.options[item].cat.rename_categories(str)
             counts = chosen.value_counts()
             if len(counts) > MOST_OPTIONS:
                 shown = {*counts.index[counts > 1][: MOST_OPTIONS - 1], *key[item]}
                 chosen = chosen.astype(object).where(chosen.isin(shown) | chosen.isna(), OTHER)
+            labels[item] = pd.Categorical(chosen)
         else:
-            chosen = scores[item].astype("category")
-            chosen = chosen.cat.rename_categories(lambda score: f"{score * unit:.3g}")
-        labels[item] = chosen.array
-    return Responses(scores, options=pd.DataFrame(labels, index=scores.index), key=key)
+            labels[item] = _in_bands(marks.table[item].to_numpy(float).round(8))
+    return Responses(data.scores, options=pd.DataFrame(labels, index=data.persons), key=key)
 
 
-def examine(data: Responses) -> Findings:
+def examine(data: Responses, marks: Marks) -> Findings:
     """Judge each item of responses that came from `with_short_options`."""
-    assert data.options is not None and data.key is not None
-    items, options = item_analysis(data), distractor_table(data)
-    by_group = []
-    for item, (given, _, _, rest) in zip(data.items, rest_scores(data), strict=True):
-        chosen = data.options[item].iloc[given].astype(object).fillna(BLANK).to_numpy()
-        top = min(int(3 * np.sqrt(len(rest))), len(rest) // 2)
-        weights = {"upper": _best(rest, len(rest) / 2), "top": _best(rest, top)}
-        by_group.append(
-            pd.DataFrame({"lower": 1 - weights["upper"], **weights}).groupby(chosen).sum()
-        )
-    counts = pd.concat(by_group, keys=data.items, names=options.index.names)
-    options = options.join(counts).fillna(dict.fromkeys(counts.columns, 0))
+    assert data.key is not None
+    items, options = item_analysis(data).drop(columns="note"), _with_halves(data)
+    items["mean"], items["sd"] = marks.table.mean().to_numpy(), marks.table.std().to_numpy()
+    if marks.declared.all() or marks.unit != 1 or marks.offset:
+        reached = (items["mean"] - marks.lowest) / (marks.highest - marks.lowest)
+        items["difficulty"] = reached.to_numpy()
+    keyed = offered(options, [item for item in data.key if items["persons"][item]])
+    likelier = likelier_keys(keyed)
+    unused = unused_distractors({i: own for i, own in keyed.items() if i not in likelier})
 
-    usual = _usual_options(options, list(data.key))
-    rows = []
-    for item, size, r, sd in items[["persons", "item_rest", "sd"]].itertuples():
-        keyed = item in data.key and size > 0
-        own = options.loc[item].drop([BLANK, OTHER], errors="ignore") if keyed else None
-        likelier = None if own is None or own.empty else likelier_key(own, r, size)
-        if likelier is not None:
-            finding = "mis-keyed"
-        elif not sd > 0:
-            finding = "constant"
-        elif r * np.sqrt(size) < -2:
-            finding = "reversed"
-        else:  # in a small class, a low correlation must also be clearly short of a good one
-            finding = "weak" if r < min(WEAK, 0.3 - 1.64 / np.sqrt(size)) else ""
-        unused = () if own is None else _unused(own, usual)
-        rows.append(
-            (finding, " or ".join(map(str, data.key.get(item, ()))), likelier or "", unused)
-        )
-    found = pd.DataFrame(rows, items.index, ["finding", "key", "likelier_key", "unused"])
-    return Findings(items.drop(columns="note").join(found), options)
+    root, agreement = np.sqrt(items["persons"]), items["item_rest"]
+    backwards, trait = agreement * root < -2, pd.Series(1, items.index)
+    traits = find_traits(marks.table) if marks.kind != "exam" and is_one_test(data) else None
+    if traits is not None:
+        traits = traits.reindex(items.index)
+        backwards = (traits["direction"] < 0) & (traits["agreement"] * root > 1.64)
+        agreement, trait = traits["agreement"] * traits["direction"], traits["trait"].fillna(1)
+    conditions = {
+        "mis-keyed": items.index.isin(list(likelier)),
+        "constant": ~(items["sd"] > 1e-9),
+        "reversed": backwards,
+        # In a small class, a low correlation must also be clearly short of a good one.
+        "weak": agreement < np.minimum(WEAK, 0.3 - 1.64 / root),
+    }
+    items = items.assign(
+        finding=np.select(list(conditions.values()), list(conditions), ""),
+        key=[" or ".join(map(str, data.key.get(item, ()))) for item in data.items],
+        likelier_key=[likelier.get(item, "") for item in data.items],
+        unused=pd.Series([unused.get(item, ()) for item in data.items], items.index, object),
+        max_marks=marks.highest.to_numpy(),
+        trait=trait.astype(int),
+    )
+    return Findings(items, options, agreement)
 
 
-def check_items(data: Data) -> pd.DataFrame:
+def check_items(data: Data, *, kind: Kind | None = None) -> pd.DataFrame:
     """Give a report's table of items by itself, which is quick since it needs no model."""
-    return examine(with_short_options(as_responses(data), 1)).items
+    data = as_responses(data)
+    marks = marks_of(data, kind)
+    return examine(with_short_options(data, marks), marks).items
 
 
-def likelier_key(options: pd.DataFrame, item_rest: float, persons: int) -> str | None:
-    """Give the distractor that behaves like the right answer, if the keyed one does not.
-
-    A distractor that rises with the rest score is not enough, since a hard item often has a
-    tempting one. Either the key must also fall, or the ablest persons must prefer the distractor.
-    On an easy item correlations say little, and the sign is that nearly everybody chose another.
-    """
-    z_key = np.nan_to_num(item_rest) * np.sqrt(persons)
-    z = options["correlation"].fillna(0) * np.sqrt(persons)
-    favourite, keyed = str(options["share"].idxmax()), options["share"][options["key"]].sum()
-    if persons >= 10 and options["share"][favourite] >= 0.7 and keyed <= 0.1 and z_key < 1:
-        return None if z[favourite] < -1 else favourite
-    rivals = options["top"][~options["key"] & (z > max(z_key, 0))]
-    if rivals.empty:
-        return None
-    rival = rivals.idxmax()
-    theirs, keys = rivals[rival], options["top"][options["key"]].sum()
-    key_falls = z_key < -1.5 and z[rival] > 2 and z[rival] - z_key > 4.5
-    preferred = theirs - keys > 2.5 * np.sqrt(theirs + keys) and z[rival] - z_key > 3
-    return str(rival) if key_falls or (preferred and (z_key < 2 or theirs > 3 * keys)) else None
-
-
-def _best(scores: Array, count: float) -> Array:
+def share_of_best(scores: Array, count: float) -> Array:
     """Each person's share of a place among the best `count`: those who tie share what is left."""
     _, group, sizes = np.unique(scores.round(9), return_inverse=True, return_counts=True)
     above = len(scores) - sizes.cumsum()
     return np.clip((count - above) / sizes, 0, 1)[group]
 
 
-def _usual_options(options: pd.DataFrame, keyed: list[str]) -> set[str]:
-    """The labels, such as A to D, that most items offer."""
-    popular = options.index[options["share"] >= RARE]
-    seen = Counter(option for item, option in popular if item in keyed and len(option) == 1)
-    return {option for option, count in seen.items() if count > len(keyed) / 2}
+def _with_halves(data: Responses) -> pd.DataFrame:
+    """The distractor table, with how many chose each option in the lower and the upper half."""
+    assert data.options is not None
+    options, halves = distractor_table(data), []
+    for item, (given, _, _, rest) in zip(data.items, rest_scores(data), strict=True):
+        chosen = data.options[item].cat
+        labels = [BLANK, *chosen.categories]
+        upper = share_of_best(rest, len(rest) / 2)
+        counts = np.bincount(chosen.codes.to_numpy()[given] + 1, upper, len(labels))
+        halves.append(pd.Series(counts, labels).groupby(level=0).sum())
+    upper_half = pd.concat(halves, keys=data.items).reindex(options.index).fillna(0)
+    return options.assign(lower=options["persons"] - upper_half, upper=upper_half)
 
 
-def _unused(options: pd.DataFrame, usual: set[str]) -> tuple[str, ...]:
-    """The distractors that hardly anybody chose. A stray letter was not on offer, and is left."""
-    lettered = all(len(option) == 1 for option in options.index)
-    rare = set(options.index[(options["share"] < RARE) & ~options["key"]])
-    if lettered and usual & set(options.index):
-        return tuple(sorted((rare & usual) | (usual - set(options.index))))
-    return tuple(sorted(rare))
+def _in_bands(marks: Array) -> "pd.Categorical[str]":
+    """Label each mark by itself or, where there are many, by the range that it falls in."""
+    codes, values = pd.factorize(marks, sort=True)
+    band = np.arange(len(values))
+    if len(values) > MOST_OPTIONS:
+        band = np.minimum((values - values[0]) / np.ptp(values) * BANDS, BANDS - 1).astype(int)
+        band = pd.factorize(band)[0]
+    ends = [values[band == number][[0, -1]] + 0 for number in np.unique(band)]
+    for digits in 4, 17:  # more digits only if two labels would be the same
+        labels = [" to ".join(dict.fromkeys(f"{x:.{digits}g}" for x in pair)) for pair in ends]
+        if len(set(labels)) == len(labels):
+            break
+    return pd.Categorical.from_codes(np.append(band, -1)[codes], pd.Index(labels))

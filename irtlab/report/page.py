@@ -10,18 +10,18 @@ from typing import Any
 import jinja2
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from ..core.responses import Data, as_responses
 from ..reading import read_responses
 from ..reading.keys import names_a_file
-from ..theory.item_analysis import BLANK
-from . import figures, items, models, precision
-from .analysis import Analysis, analyse, highest_score
-from .saving import check_outputs, scores_csv, write_together
+from . import figures, items, models, options, precision
+from .analysis import Analysis, analyse, score_table
+from .cards import cards
+from .flags import as_flags
+from .marks import Kind
+from .saving import check_outputs, scores_file, write_together
 
 File = str | os.PathLike[str]
-CENTILES = np.array([2.5, 4, 7, *range(10, 91, 5), 93, 96, 97.5])
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,10 +33,13 @@ class Report:
     html : str
         The page, which needs no other file and names no person.
     items : DataFrame
-        `irtlab.item_analysis`, with each item's ``finding`` ("mis-keyed", "reversed", "weak",
-        "constant" or ""), its ``key``, the ``likelier_key`` and its ``unused`` distractors.
+        `irtlab.item_analysis` in marks, with each item's ``finding`` ("mis-keyed", "reversed",
+        "weak", "constant" or ""), its ``key``, the ``likelier_key``, its ``unused`` distractors,
+        its ``max_marks``, and the number of its ``trait`` (always 1 in an exam).
     scores : DataFrame
-        Each person's ``sum_score``, ``ability``, its error ``se``, and the items ``answered``.
+        Each person's exact ``sum_score``, ``ability``, its error ``se``, and the items
+        ``answered``. A cut adds ``sum_score_error`` in marks, ``passed``, ``too_close``, and the
+        ``name`` if the file had names. A person who was absent has no score and no outcome.
     """
 
     html: str
@@ -45,12 +48,13 @@ class Report:
     inputs: tuple[Path, ...] = ()
 
     def save(self, path: File, scores: File | None = None) -> None:
-        """Write the page and, if `scores` names a file, each person's scores as CSV."""
-        files = [(Path(path).expanduser(), self.html.encode(errors="replace"))]
-        if scores is not None:
-            files.append((Path(scores).expanduser(), scores_csv(self.scores)))
-        check_outputs([file for file, _ in files], self.inputs)
-        write_together(dict(files))
+        """Write the page and, if `scores` names a .csv, .tsv or .xlsx file, the scores."""
+        page, table = Path(path).expanduser(), None if scores is None else Path(scores).expanduser()
+        check_outputs(page, table, self.inputs)
+        files = {page: self.html.encode(errors="replace")}
+        if table is not None:
+            files[table] = scores_file(self.scores, table.suffix)
+        write_together(files)
 
     def __repr__(self) -> str:
         lines = [f"Report on {len(self.scores):,} persons and {len(self.items):,} items"]
@@ -58,6 +62,12 @@ class Report:
             for item, row in self.items[self.items["finding"] == finding].iterrows():
                 keys = f": keyed {row['key']}, likelier {row['likelier_key']}"
                 lines.append(f"- {item} {advice}{keys if row['likelier_key'] else ''}")
+        if (traits := self.items["trait"].nunique()) > 1:
+            lines.append(f"- The items seem to measure {traits} different traits")
+        if "passed" in self.scores:
+            passed, close = self.scores["passed"], self.scores["too_close"]
+            doubt = f"; too close to call: {close.sum():,}" if close.count() else ""
+            lines.append(f"- {passed.sum():,} of {passed.count():,} reach the cut{doubt}")
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
@@ -74,10 +84,11 @@ def make_report(
     key: Any = None,
     *,
     cut: float | None = None,
+    kind: Kind | None = None,
     title: str | None = None,
     **reading: Any,
 ) -> Report:
-    """Report on an exam in plain language, with methods that suit its number of persons.
+    """Report on an exam or a questionnaire in plain language, with methods that suit its size.
 
     Parameters
     ----------
@@ -86,7 +97,12 @@ def make_report(
     key, **reading
         The key, and any other argument of `irtlab.read_responses`.
     cut : float, optional
-        The lowest passing sum score, in the marks that the file uses.
+        The lowest passing sum score, in the marks that the file uses. A blank adds nothing to a
+        total, and does not take its person out of the count.
+    kind : {"exam", "questionnaire"}, optional
+        Which words and advice to give; it changes no score. By default ratings make a
+        questionnaire, and a key, fractions or unequal maxima make an exam. Where nothing tells, the
+        words suit both.
     title : str, optional
         By default the file's name.
 
@@ -94,7 +110,7 @@ def make_report(
     --------
     >>> import irtlab as irt
     >>> report = make_report(irt.datasets.lsat7(), cut=4)
-    >>> report.save("report.html", scores="scores.csv")  # doctest: +SKIP
+    >>> report.save("report.html", scores="scores.xlsx")  # doctest: +SKIP
     """
     files = [
         Path(f).expanduser().absolute()
@@ -107,9 +123,10 @@ def make_report(
         data = read_responses(data, key, **reading)
     elif key is not None or reading:
         raise ValueError("These responses are already scored, so leave out how to read them.")
-    analysis = analyse(as_responses(data), cut)
-    page = _render(analysis, title or "Exam report", cut)
-    return Report(page, analysis.findings.items, analysis.scores, tuple(files))
+    analysis = analyse(as_responses(data), cut, kind)
+    title = title or f"{analysis.marks.kind} report".strip().capitalize()
+    page = _render(analysis, title, cut)
+    return Report(page, analysis.findings.items, score_table(analysis), tuple(files))
 
 
 def _render(analysis: Analysis, title: str, cut: float | None) -> str:
@@ -118,29 +135,29 @@ def _render(analysis: Analysis, title: str, cut: float | None) -> str:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    data, unit = analysis.data, analysis.unit
     environment.filters |= {
         "percent": lambda share: f"{share:.0%}",
         "count": lambda count: f"{int(count):,}",
         "fixed": _fixed,
+        "marks": _marks,
         "zip": zip,
-        "marks": lambda points, digits=2: f"{round(points * unit, digits):,g}",
+        "as_flags": as_flags,
     }
-    scored = analysis.scores[data.answered > 0].rename(columns={"ability": "estimate"})
+    data = analysis.data
     page = environment.get_template("report.html").render(
         **vars(analysis),
-        **_score_charts(analysis, scored),
+        **_score_charts(analysis),
         title=title,
         given_cut=cut,
-        persons=len(scored),
-        lowest=data.scores.min(axis=None),
-        highest=highest_score(data),
+        persons=np.count_nonzero(data.answered),
         booklets=int(data.booklets[0].any(axis=1).sum()),
-        share_taken=scored["answered"].mean() / len(data.items),
-        scored=scored,
+        share_taken=data.answered[data.answered > 0].mean() / len(data.items),
+        error_at=analysis.error_at,
+        to_reverse=_to_reverse(analysis),
+        dominant=_dominant_item(analysis),
         models=models,
-        cards=[_card(analysis, position) for position in range(len(data.items))],
-        rules=vars(models) | vars(items) | vars(precision),
+        cards=list(cards(analysis)),
+        rules=vars(models) | vars(items) | vars(options) | vars(precision),
         frame=figures,
     )
     return re.sub(r"\n\s+", "\n", page.strip())
@@ -151,48 +168,41 @@ def _fixed(value: float, digits: int = 2) -> str:
     return text.replace("-", "\N{MINUS SIGN}")
 
 
-def _score_charts(analysis: Analysis, scored: pd.DataFrame) -> dict[str, Any]:
+def _marks(value: float, digits: int = 4) -> str:
+    """Round to these decimals, or to more where that would leave under two figures."""
+    size = abs(float(value))
+    digits = max(digits, 1 - int(np.floor(np.log10(size)))) if size > 1e-6 else digits
+    return f"{round(float(value), digits) + 0:,.10g}".replace("-", "\N{MINUS SIGN}")
+
+
+def _to_reverse(analysis: Analysis) -> list[str | int]:
+    """The items that run backwards: by name or, where names are long to type, by position."""
+    names = analysis.data.items.astype(str)
+    found = np.flatnonzero(analysis.findings.items["finding"] == "reversed")
+    if names.str.isdigit().any() or names[found].str.fullmatch(r"[\w.]{1,20}").all():
+        return list(names[found])
+    return [int(position) + 1 for position in found]
+
+
+def _dominant_item(analysis: Analysis) -> str | None:
+    """Any item that has most of the variance, so that the others cannot check its error."""
+    variances = analysis.findings.items["sd"].fillna(0) ** 2
+    if len(variances) > 2 and variances.max() > 0.6 * variances.sum():
+        return str(variances.idxmax())
+    return None
+
+
+def _score_charts(analysis: Analysis) -> dict[str, Any]:
     """The distribution and the error: of sum scores or, where booklets differ, of abilities."""
     distribution = error = None
-    if analysis.sums is not None:
-        unit, cut = analysis.unit, analysis.cut
-        marks = None if cut is None else cut * unit
-        distribution = figures.histogram(analysis.sums * unit, "Sum score", unit, marks)
+    if (totals := analysis.totals) is not None:
+        distribution = figures.histogram(totals, "Total", analysis.marks.unit, analysis.cut)
         if analysis.errors is not None:
-            seen = analysis.errors["error"].loc[analysis.sums.min() : analysis.sums.max()]
-            error = figures.error_curve(seen.index * unit, seen * unit, "Sum score", marks)
-    elif analysis.fit is not None:
-        distribution = figures.histogram(scored["estimate"], "Ability", None, None)
+            seen = pd.Series(np.linspace(totals.min(), totals.max(), 41))
+            error = figures.error_curve(seen, analysis.error_at(seen), "Total", analysis.cut)
+    elif (scored := analysis.abilities) is not None:
+        across = "Ability" if analysis.marks.kind == "exam" else "Level"
+        distribution = figures.histogram(scored["estimate"], across, None, None)
         means = scored.groupby(np.ceil(scored["estimate"].rank(pct=True).to_numpy() * 12)).mean()
-        error = figures.error_curve(means["estimate"], means["se"], "Ability", None)
+        error = figures.error_curve(means["estimate"], means["se"], across, None)
     return {"distribution": distribution, "error": error}
-
-
-def _card(analysis: Analysis, position: int) -> dict[str, Any]:
-    """One item's findings, its chart and its table of options."""
-    item = analysis.data.items[position]
-    facts: dict[Any, Any] = analysis.findings.items.iloc[position].to_dict()
-    options = analysis.findings.options.loc[item].copy()
-    for group in "lower", "upper", "top":
-        options[group] /= max(options[group].sum(), 1e-9)
-    if analysis.curves is None:
-        ranks, shares = np.array([15.0, 85.0]), options[["lower", "upper"]].T
-    else:
-        curves = pd.DataFrame(analysis.curves.option_curves(item)["estimate"])
-        if BLANK in options.index:
-            curves = curves.rename(columns={"blank": BLANK})
-        at = ndtri(CENTILES / 100)
-        ranks = CENTILES
-        shares = pd.DataFrame({o: np.interp(at, curves.index, curves[o]) for o in curves})
-
-    chart, rows = figures.option_chart(str(item), ranks), []
-    lettered = all(len(o) <= 3 for o in options.index if o not in {BLANK, items.OTHER})
-    for number, (option, row) in enumerate(options.iterrows()):
-        is_key = bool(row["key"]) and (bool(facts["key"]) or len(options) <= 2)
-        style = "blank" if option == BLANK else f"c{number % 8}" + " key" * is_key
-        short = option if lettered and option != items.OTHER else "abcdefghijklmnop"[number % 16]
-        short = "" if option == BLANK else short
-        if option in shares:
-            chart.add_line(ranks, shares[option], style, str(short))
-        rows.append(dict(row, option=option, short=short, style=style, key=is_key))
-    return {**facts, "name": item, "anchor": f"item-{position + 1}", "chart": chart, "rows": rows}

@@ -109,7 +109,11 @@ def alpha(data: Data, level: float = 0.95) -> Alpha:
     0.887606
     """
     level = confidence_level(level)
-    scores = _varying_test(data)
+    return alpha_of_table(_varying_test(data), level)
+
+
+def alpha_of_table(scores: Array, level: float = 0.95) -> Alpha:
+    """Alpha for a complete table of persons by items, whose marks need not be whole numbers."""
     size, n = scores.shape
     squares = [((part**2).sum(axis=1), part.sum(axis=1) ** 2) for part in _deviations(scores)]
     by_item, of_total = np.hstack(squares)
