@@ -80,6 +80,13 @@ def test_a_full_report_states_what_the_package_computes():
     assert report.html.count("<svg") == 12 + 2
 
 
+def test_the_model_is_described_by_what_it_allows():
+    items = irt.Logistic(difficulty=np.zeros(8), slope=np.linspace(0.3, 3, 8))
+    page = irt.make_report(irt.simulate(irt.Model(items), 290, rng=1), kind="exam").html
+    assert "differ in difficulty and in discrimination." in page
+    assert "differ only in difficulty." in irt.make_report(simulated(30), kind="exam").html
+
+
 def test_a_small_class_is_told_so():
     page = irt.make_report(simulated(25)).html
     assert "A sample of 25 is small" in page and "lower half" in page and "not run" in page

@@ -116,7 +116,8 @@ def mean_chart(item: str, ranks: np.ndarray, low: float, high: float) -> Chart:
     """Empty axes for an item's mean, from its lowest score to its highest."""
     description = f"The mean on {item}, out of {high:g}, from low scorers to high scorers"
     across, x_ticks = _rank_axis(ranks)
-    y_ticks = {value: f"{value:.3g}" for value in (low, (low + high) / 2, high)}
+    inner = [v for v in ticks(low, high, float(high - low >= 2)) if v < high - (high - low) / 10]
+    y_ticks = {value: f"{value + 0:.4g}" for value in (*inner, high)}
     return Chart(description, across, "", 0, 100, high, x_ticks, y_ticks, bottom=low)
 
 

@@ -4,6 +4,7 @@ import html
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -102,7 +103,7 @@ def make_report(
     kind : {"exam", "questionnaire"}, optional
         Which words and advice to give; it changes no score. By default ratings make a
         questionnaire, and a key, fractions or unequal maxima make an exam. Where nothing tells, the
-        words suit both.
+        page says so and keeps to neutral words.
     title : str, optional
         By default the file's name.
 
@@ -129,11 +130,13 @@ def make_report(
     return Report(page, analysis.findings.items, score_table(analysis), tuple(files))
 
 
-def _render(analysis: Analysis, title: str, cut: float | None) -> str:
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("irtlab.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        optimized=False,  # optimising the templates takes longer than it saves
     )
     environment.filters |= {
         "percent": lambda share: f"{share:.0%}",
@@ -143,8 +146,12 @@ def _render(analysis: Analysis, title: str, cut: float | None) -> str:
         "zip": zip,
         "as_flags": as_flags,
     }
+    return environment.get_template("report.html")
+
+
+def _render(analysis: Analysis, title: str, cut: float | None) -> str:
     data = analysis.data
-    page = environment.get_template("report.html").render(
+    page = _template().render(
         **vars(analysis),
         **_score_charts(analysis),
         title=title,
