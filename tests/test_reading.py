@@ -158,13 +158,14 @@ def test_ratings_keep_their_codes_and_reverse_on_request(read):
 def test_missing_codes_are_never_silently_scores():
     table = ratings(3)
     table.iloc[0, :2] = 7, 9
-    with pytest.warns(irt.DataWarning, match="7, 9 as no answer"):
-        assert irt.read_responses(table).scores.iloc[0].isna().sum() == 2
-    assert irt.read_responses(table, missing=[]).scores.iloc[0, 1] == 9
-    table.iloc[1, :2] = 4, 5
     with pytest.raises(ValueError, match=r"missing=\[7, 9\]"):
         irt.read_responses(table)
+    assert irt.read_responses(table, missing=[]).scores.iloc[0, 1] == 9
     assert irt.read_responses(table, missing=[9]).scores.iloc[0, 0] == 7
+    assert irt.read_responses(table, max_marks=10).totals[1] == table.iloc[0].sum()
+    for many in pd.concat([table] * 20, ignore_index=True), table.replace([7, 9], -99):
+        with pytest.warns(irt.DataWarning, match="9 as no answer"):
+            assert irt.read_responses(many).scores.iloc[0].isna().sum() == 2
 
 
 def test_omitted_absent_and_not_administered_stay_apart(read):
@@ -185,11 +186,10 @@ def test_columns_and_rows_that_are_not_items_or_persons(read):
     assert list(irt.read_responses(unnamed).items) == list("uvwxyz")
 
 
-def test_items_are_told_from_background_by_their_names(read):
-    items = ["Q1: Mean", "Q2: Weight", "Q3"]
-    others = ["Q3_time", "Q4_gender", "hw1", "hw2", "Total /3", "What is your age?"]
-    rows = [[p, *(int(x) for x in [*s, *s[:3]])] for p, s in enumerate(SCORES)]
-    assert list(read([["id", *items, *others], *rows]).items) == items
+def test_a_word_in_a_title_does_not_drop_an_item(read):
+    items = ["Q1: Mean", "Q2: Weight", "Q3", "Q4 Time", "Q5", "Q6"]
+    rows = [[p, 20 + p % 3, *s.astype(int)] for p, s in enumerate(SCORES)]
+    assert list(read([["id", "What is your age?", *items], *rows]).items) == items
     data = read("Name,1,2,3\nAnn,1,2,3\nBo,1,2,2\nCy,2,2,3\n", key="123")
     assert data.sum_scores.to_dict() == {"Ann": 3, "Bo": 2, "Cy": 2}
 
@@ -203,10 +203,10 @@ MARKS = ["1,0,1,1", "0,0,1,0", "1,1,1,1", "0,1,0,0", "1,1,0,1", "0,0,0,1", "1,0,
         ("Unnamed: 0,Unnamed: 0.1,V1,V2,V3,V4", "{i},{i},{marks}"),
         ("...1,1,2,3,4", "{i},{marks}"),
         ("#,1,2,3,4,/4,100%", "{i},{marks},{total},{percent}"),
-        ("Roll,Q1,Q2,Q3,Q4,Q2-Q3,T1", "{i},{marks},{group},{group}"),
-        (",q1,q2,q3,q4,,", "{i},{marks},{total},{group}"),
+        ("Roll,Q1,Q2,Q3,Q4,Total,Set", "{i},{marks},{total},{group}"),
+        (",q1,q2,q3,q4,Sum,", "{i},{marks},{total},{percent}"),
         ("Kennung,Geschlecht,Brüche,Prozente,Dreisatz,Flächen", "{i},{group},{marks}"),
-        ("id,q1,q2,q3,q4,q14,hw1,hw2", "{i},{marks},{total},{group},{group}"),
+        ("id,q1,q2,q3,q4,Score,hw1,hw2", "{i},{marks},{total},{group},{group}"),
         ("Name,A1,A2,A3,A4\nFull marks,1,1,1,1", "n{i},{marks}"),
     ],
 )
@@ -219,10 +219,10 @@ def test_indexes_totals_and_background_under_odd_headers(read, header, row):
     assert read("\n".join([header, *lines])).sum_scores.tolist() == totals
 
 
-def test_a_subtotal_is_found_by_its_values_and_unnumbered_items_are_listed(read):
+def test_a_subtotal_that_few_rows_show_is_asked_about(read):
     lines = [f"{i},{marks},{marks.count('1')},{i % 2}" for i, marks in enumerate(MARKS)]
-    data = read("\n".join(["id,add,subtract,times,divide,arithmetic,angles", *lines]))
-    assert "Check that these are all items: add, subtract, times, divide, angles." in data.notes
+    with pytest.raises(ValueError, match="whether to count arithmetic"):
+        read("\n".join(["id,add,subtract,times,divide,arithmetic,angles", *lines]))
 
 
 def test_a_total_in_a_long_table_is_not_an_item(read):
@@ -256,7 +256,7 @@ def test_moodle_attempts_and_fractions(read):
     for attempt in "last", "best":
         assert read(rows, attempt=attempt).sum_scores["012"] == 6
     assert len(read(rows, attempt="all")) == 9
-    rows[2][-3:] = "0.33", "0.67", "Requires grading"
+    rows[2][-3:], rows[2][6] = ("0.33", "0.67", "Requires grading"), "Not yet graded"
     with pytest.warns(irt.DataWarning, match="graded"):
         data = read(rows, attempt="first")
     np.testing.assert_array_equal(data.marks.iloc[0], [1, 1, 1, 0.33, 0.67, np.nan])
@@ -270,7 +270,9 @@ def test_exports_give_options_and_can_be_marked_again(read):
     data = read(rows, attempt="first", key={902: "mode"})
     assert data.scores.iloc[:, 1].tolist() == [answers[1] == "C" for answers in ANSWERS]
     rows[3][6:8] = "", ""  # drawn from a question group, and not shown
-    assert np.isnan(read(rows, attempt="first").scores.iloc[1, 0])
+    with pytest.raises(ValueError, match="Row 4 has 5 for score.* add up to 4"):
+        read(rows, attempt="first")
+    assert np.isnan(read(rows, attempt="first", total=False).scores.iloc[1, 0])
 
 
 def test_workbook_sheets_and_ids_formatted_with_zeros(tmp_path):

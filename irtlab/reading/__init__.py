@@ -1,7 +1,8 @@
 """Read the files that teachers and researchers hold into `Responses`.
 
-A file passes through four steps: `files` turns it into a grid of text, `table` finds the header,
-one layout (`exports`, `reshape` or `wide`) picks out persons and items, and `scoring` scores them.
+`files` turns a file into a grid of text, and `table` finds the header. One layout (`exports`,
+`reshape`, or `wide` with `rows`) picks out the persons. `items` chooses the items, checked by
+`sums`, and `scoring` makes an `Exam` of them.
 """
 
 from .exam import Exam

@@ -14,6 +14,10 @@ BLANKS = frozenset(
     ["", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "_", "NA", "na", "N/A", "n/a", "#N/A"]
     + ["NaN", "nan", "NULL", "null", "<NA>", "#NULL!"]
 )
+ABSENT = re.compile(
+    r"(?i)(abs?|absente?|away|sick|ill|excused|exempt|exc?|dns|did not (sit|attend)|no show|missing"
+    r"|withdrawn|krank|fehlt|abwesend|ausente|afwezig)\.?"
+)
 NUMBER = r"[-+]?(?:\d{1,15}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]\d\d?)?"
 INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f")) | {0x2212: "-"}
 
@@ -32,6 +36,11 @@ def text(value: object) -> str:
 def number(cell: str) -> float:
     """Read a number with a decimal point or comma; anything else is NaN."""
     return float(cell.replace(",", ".")) if re.fullmatch(NUMBER, cell) else math.nan
+
+
+def mark(cell: str) -> float:
+    """Read a number that may be a percentage, or quoted as Moodle quotes '-0.25."""
+    return number(cell.removeprefix("'").removesuffix("%").strip())
 
 
 def label(cell: str) -> str:

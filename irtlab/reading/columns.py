@@ -1,58 +1,74 @@
-"""Tell the items from the ids, names, totals and background columns."""
+"""What a column's header says. A whole name can settle what a column is; a word in it cannot."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
+from functools import lru_cache
 
-import numpy as np
 import pandas as pd
 
-from .cells import BLANKS, listed, numbers
-from .request import Request, find
+from .cells import number
 
-WHO = "(student|candidate|person|participant|respondent|subject|examinee|user|response|record|case)"
+WHO = "(student|pupil|learner|candidate|person|participant|respondent|subject|examinee|user)"
 # The columns that can identify a person, best first.
 IDS = [
     re.compile(pattern)
     for pattern in [
-        f"{WHO} ?(id|number|no|nr|code)|id (number|nummer)|matri[ck].*|seqn|pid|sid",
+        f"({WHO}|response|record|case|roll|reg|registration|admission|exam) ?(id|number|no|nr|code)"
+        "|id (number|nummer)|matri[ck]\\w*( no| number)?|seqn|pid|sid|upn",
         "id",
-        "sis id|user ?name|login",
-        r"e ?mail( \w+)?",
-        WHO,
+        "sis ?id|user ?name|login",
+        r"e ?mail( address)?|adresse de courriel",
+        f"{WHO}|roll|case|record",
     ]
 ]
-NAME = re.compile(r"((your|student|full|first|last|given|family) ?)?name|surname|(vor|nach)name")
+FIRST_NAME = r"(first|given|fore|vor) ?names?|first|prénom|nombre"
+NAME = re.compile(
+    rf"((your|{WHO}( s)?) )?({FIRST_NAME}|(full|last|family|sur|nach)? ?names?)"
+    r"|last|nom( de famille)?|apellidos?|naam|namn"
+)
 BACKGROUND = re.compile(
-    rf"\b({WHO}|{WHO}?id|(book|school|class|stud)id|id(book|school|class|stud)|seqn|matri[ck]\w*"
-    r"|(first|last|sur|user|full|vor|nach)?name|e ?mail|login|phone|address"
-    r"|(sub)?total|tot|sum|sumscore|mean|average|percent(age|ile)?|pct|rank|gpa|theta|pass(ed)?"
-    r"|gender|sex|female|male|age|race|ethnicity|major|education|language|country|school|class"
-    r"|section|group|cohort|year|semester|teacher|condition|booklet|form|version|weight|wave"
-    r"|date|time|timestamp|duration|rt|attempt|status|comments?|notes?|remarks?|feedback|text"
-    r"|unnamed|geschlecht|alter|gruppe|klasse|summe|gesamt\w*|sexe|âge|groupe|classe|sexo|género"
-    r"|edad|grupo|nota|geslacht|leeftijd|totaal|kön|ålder|summa)\b"
+    r"(what is )?(your )?(gender|sex|age|major|ethnicity|country|date of birth)|how old are you"
+    r"|(school|class|section|group|cohort|booklet|book|stud)( ?(id|no|number|code|type|name))?"
+    r"|id(book|school|class|stud)|(tutor|year|age) group|female|male|race|education|dob|year"
+    r"|semester|teacher|tutor|seat|room|period|condition|version|wave|date|timestamp|attempt|status"
+    r""
+    r"|(s|sl|sr|serial|row) no|no|nr|comments?|notes|remarks?"
+    r"|grade|letter grade|rank|gpa|percentile|pass|passed|pass fail|theta"
+    r"|geschlecht|alter|gruppe|klasse|sexe|âge|groupe|classe|sexo|género|edad|grupo|leeftijd|kön"
 )
-NO_WORDS = re.compile(r"[\d ]*%|/ ?[\d.,]+|\.\.\.\d+")  # "100%", "/20", and R's "...1" for no name
-ITEM_RANGE = re.compile(r"(?i)([a-z]+) ?\d+ ?(-|\N{EN DASH}|\+|to) ?\1 ?\d+")  # "Q1-Q10"
-# These name a total when they stand alone, and an item when they carry a number: "score 3".
 TOTAL = re.compile(
-    r"\b(score|points|pts|punkte|marks?|grade|result|correct|raw|no|nr|number|index|row)\b"
+    r"((grand|overall|final|raw|test|exam|weighted|total|sum) ?)?(total|sum|score|marks?|points)"
+    r"|tot|pts|result|(n|no|number|total) correct|summe|gesamt(punkte)?|punkte|totaal|totale|summa"
 )
-SENTENCE = re.compile(r"\b(an?|the|is|are|what|which|how) [^\d]|^(response|case) \d")
-ABOUT_YOU = re.compile(
-    r"\b(your (\w+ )?(name|id|gender|sex|age|major|class|section)|how old are you|consent"
-    r"|e ?mail address|student (id|number)|(year|grade|class|section|group) are you)\b"
+OUT_OF = re.compile(
+    r"(?i)(.*?) ?(?:[(\[]? ?(?:/|\bout of|\bmax\.?:?) ?|[(\[]|\b(?=[\d.,]+ ?(?:marks?|pts|points)))"
+    r"(\d{1,3}(?:[.,]\d+)?) ?(%|marks?|pts?\.?|points?|p|m)? ?[)\]]?"
 )
-NOT_A_TOPIC = re.compile(
-    r"\b(id|name|e ?mail|gender|sex|age|(sub)?total|time|rt|duration|text|comments?|feedback)$"
-)
-COURSEWORK = {"hw", "homework", "quiz", "exam", "test", "midterm", "lab", "part", "assignment"}
+ITEM_LABEL = re.compile(r"(item|question|task)s? ?(id|name|number|no|nr)?|q")
+QUESTIONS = {"", "q", "qn", "item", "question", "task", "problem", "exercise"}
 
 
+@lru_cache(maxsize=2**14)
 def words(name: str) -> str:
     """Give a column's name as lower-case words: 'StudentID_2' is 'student id 2'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+    return " ".join(re.findall(r"[^\W\d_]+|\d+|%", spaced.casefold()))
+
+
+def bare(name: str) -> str:
+    """Give a name without what it is marked out of: 'Q1' for 'Q1 (5 marks)'."""
+    return match[1] if (match := OUT_OF.fullmatch(name[:300])) else name
+
+
+def worth(header: dict[str, str], percent: bool = False) -> dict[str, float]:
+    """Give the maxima in headers such as 'Q1 /5', or else the weights in 'Essay (30%)'."""
+    found = {name: OUT_OF.fullmatch(written[:300]) for name, written in header.items()}
+    parts = Counter(match[1] for match in found.values() if match)  # '1(1)' and '1(2)' are parts
+    return {
+        name: number(match[2])
+        for name, match in found.items()
+        if match and (match[3] == "%") == percent and (parts[match[1]] == 1 or match[3])
+    }
 
 
 def id_rank(name: str) -> int | None:
@@ -60,102 +76,63 @@ def id_rank(name: str) -> int | None:
     return next((rank for rank, form in enumerate(IDS) if form.fullmatch(words(name))), None)
 
 
+def is_person(name: str) -> bool:
+    """Say whether a column holds ids or names."""
+    return id_rank(name) is not None or bool(NAME.fullmatch(words(name)))
+
+
 def is_background(name: str) -> bool:
-    """Say whether a column's name shows that it is not an item."""
-    plain = words(re.sub(r"(/|\(|out of|max).*\d.*", "", name))
-    if id_rank(name) is not None or NAME.fullmatch(plain) or NO_WORDS.fullmatch(name):
-        return True
-    if ABOUT_YOU.search(plain) or ITEM_RANGE.fullmatch(name):
-        return True
-    if "?" in name or len(plain.split()) > 4 or SENTENCE.search(plain):
-        return False  # the text of a question, which may use any word
-    if re.match(r"(q|item|question) \d", plain):
-        return bool(NOT_A_TOPIC.search(plain))  # "Q1 mean" is about means, but "Q1 time" is a time
-    return bool(BACKGROUND.search(plain) or (TOTAL.search(plain) and not re.search(r"\d", plain)))
+    """Say whether a column's whole name is that of an id or a plain fact about a person."""
+    return name == "#" or is_person(name) or bool(BACKGROUND.fullmatch(words(name)))
+
+
+def holds_ids(body: pd.DataFrame, name: str) -> bool:
+    """Recognise a column that counts the rows, or whose long or padded numbers all differ."""
+    if stem(name) not in {None, "column", "unnamed"} and name != "...1":  # R's name for no name
+        return False
+    cells = body[name].head(500)
+    cells = cells[cells != ""]
+    if len(cells) < 3 or not cells.is_unique or not cells.str.fullmatch("[0-9]{1,18}").all():
+        return False
+    counts = (cells.map(int).diff().iloc[1:] == 1).mean() > 0.8
+    by_design = len(cells) > 5 or (name == body.columns[0] and int(cells.iloc[0]) < 2)
+    return bool((counts and by_design) or cells.str.fullmatch(r"0\d+|\d{4,}").mean() > 0.5)
+
+
+def who_columns(body: pd.DataFrame) -> list[str]:
+    """Give the columns that say who a row is: by their names, or as the first columns of labels."""
+
+    def is_labels(name: str) -> bool:
+        cells = body[name].head(200)
+        cells = cells[cells != ""]
+        is_text = ~cells.str.fullmatch(r"[-+'\d.,%/ ]+")
+        return cells.nunique() > max(5, 0.7 * len(cells)) and is_text.mean() > 0.7
+
+    first = [n for n in body.columns[:2] if not is_background(n) and stem(n) not in QUESTIONS]
+    first = [name for name in first if is_labels(name) or holds_ids(body, name)]
+    return [name for name in body.columns if is_person(name) or name in first]
+
+
+def is_total(name: str) -> bool:
+    """Say whether a column's whole name is that of a total."""
+    return bool(TOTAL.fullmatch(words(bare(name)) or "total" * name.startswith("/")))
 
 
 def stem(name: str) -> str | None:
     """Give what comes before a column's number: 'q' for 'Q12', and None if it has no number."""
-    match = re.match(r"(\D{0,24})\d", words(name))
+    match = re.match(r"(\D{0,24})\d", words(bare(name)))
     return match[1].strip() if match else None
 
 
-def named_items(names: list[str], request: Request) -> list[str] | None:
-    """Give the columns that items= names, where 'first:last' stands for a run of them."""
-    if request.items is None:
-        return None
-    chosen = find(request.items, names, "items")
-    return [name for name in names if name in chosen]
-
-
-def choose_items(body: pd.DataFrame, request: Request, keyed: bool) -> list[str]:
-    """Choose the items by their names and contents, and note why each other column is not one."""
-    why = {name: "ids, totals or background" for name in body.columns if is_background(name)}
-    if request.person:
-        why[find([request.person], list(body.columns), "person")[0]] = "the persons' ids"
-
-    def left() -> list[str]:
-        return [name for name in body.columns if name not in why]
-
-    stems = Counter(stem(name) for name in left())
-    series = {s for s, count in stems.items() if s is not None and count > 1}
-    series = series - COURSEWORK - {"column"} or series
-    if series & {"q", "item", "question"} or sum(stems[s] for s in series) >= max(
-        2, 0.5 * len(left())
-    ):
-        letters = {ord(s) for s in stems if s and len(s) == 1}
-        series |= {chr(c) for c in letters if {c - 1, c + 1} & letters}  # A1, A2, B1, B2, C1
-        why |= {n: "not numbered as the items are" for n in left() if stem(n) not in series}
-    else:
-        series = set()
-
-    sample = body.head(2000)
-    values = {name: set(sample[name].unique()) - BLANKS for name in left()}
-    usual = np.median([len(v) for v in values.values()] or [0])
-    for name, seen in values.items():
-        numbered = stem(name) in series and stem(name) != "column"
-        marks = numbers(pd.Series(sorted(seen), dtype=object))
-        if not seen and not (body[name] != "").any():
-            why[name] = "empty"
-        elif numbered:
-            continue
-        elif len(seen) > max(3 * usual, 8) or len(seen) == len(sample) > max(usual, 4):
-            why[name] = "far more different values than the items have"
-        elif not keyed and request.levels is None and marks.isna().mean() > 0.5:
-            why[name] = "text, and there is no key= to score it"
-    if not keyed and len(left()) > 2:
-        why |= _totals(sample[left()])
-
-    reasons = defaultdict(list)
-    for name, reason in why.items():
-        reasons[reason].append(name)
-    found = [f"{listed(names, 20)} ({reason})" for reason, names in reasons.items()]
-    if not left():
-        raise ValueError(
-            f"Found no items among the columns: {'; '.join(found)}. Name them with items=."
-        )
-    if found:
-        request.notes.append(f"Not items: {'; '.join(found)}. items= overrides this.")
-    if not series and not keyed:
-        request.notes.append(f"Check that these are all items: {listed(left(), 40)}.")
-    return left()
-
-
-def _totals(sample: pd.DataFrame) -> dict[str, str]:
-    """Find the columns that add up all the others, or a run of their neighbours."""
-    names = list(sample.columns)
-    scores = np.nan_to_num(np.array([numbers(sample[name]) for name in names]))
-    running = np.vstack([np.zeros(len(sample)), scores.cumsum(axis=0)])
-    position = {sums.round(6).tobytes(): at for at, sums in enumerate(running)}
-    why = {}
-    for at, column in enumerate(scores):
-        if len(set(column)) <= 2:
-            continue
-        start = position.get((running[at] - column).round(6).tobytes(), at)
-        end = position.get((running[at + 1] + column).round(6).tobytes(), at)
-        parts = scores[start:at] if start < at else scores[at + 1 : end]
-        if np.allclose(2 * column, running[-1]):
-            why[names[at]] = "the sum of the items"
-        elif len(sample) > 5 and len(parts) > 1 and column.max() > parts.max():
-            why[names[at]] = "the sum of the columns beside it"
-    return why
+def numbered(names: list[str]) -> list[str]:
+    """Give the columns that are numbered in a series, if such columns set the pattern."""
+    stems = {name: stem(name) for name in names}
+    counts = Counter(stems.values())
+    series = {s for s, count in counts.items() if s is not None and count > 1}
+    if series & QUESTIONS:
+        series &= QUESTIONS
+    elif 2 * sum(counts[s] for s in series) < len(names):
+        return []
+    elif all(len(s) == 1 for s in series):
+        series |= {s for s in counts if s and len(s) == 1}  # A1, A2, B1, B2, C1
+    return [name for name in names if stems[name] in series]

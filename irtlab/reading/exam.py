@@ -30,7 +30,9 @@ class Points:
     @classmethod
     def fitting(cls, marks: pd.DataFrame, scales: Scales) -> "Points":
         """Take the largest unit that counts every mark, or else the finest that a model allows."""
-        seen = {i: np.unique([*marks[i].dropna().unique(), *scales.get(i, [0])]) for i in marks}
+        seen = {
+            i: np.unique([*marks[i].dropna().unique(), *scales.get(i, [0])]) for i in marks.columns
+        }
         floor = pd.Series({item: min(values[0], 0.0) for item, values in seen.items()})
         above = np.unique(np.concatenate([seen[item] - floor[item] for item in seen]))
         span = max(above[-1], 10.0**-DIGITS)

@@ -43,6 +43,7 @@ def declared_scales(
 ) -> dict[str, tuple[float, float]]:
     """Give each item's lowest and highest mark, where the file or an argument declares them."""
     items = list(marks.columns)
+    maxima = dict.fromkeys(items, len(request.levels) - 1) if request.levels else maxima
     tops = {**maxima, **positive(request.max_marks, items, "max_marks")}
     scales = {i: (float(np.fmin(marks[i].min(), 0)), tops[i]) for i in items if i in tops}
     for item, ends in by_item(request.scale, items, "scale").items():
@@ -50,6 +51,8 @@ def declared_scales(
             raise ValueError(f"scale= needs a lowest and a highest mark, as (1, 5), not {ends!r}.")
         scales[item] = float(pair[0]), float(pair[1])
     for item, (low, high) in scales.items():
+        if low <= marks[item].min() and marks[item].max() <= high:
+            continue
         refuse(
             (marks[[item]] < low - 1e-9) | (marks[[item]] > high + 1e-9),
             marks[[item]],
@@ -68,7 +71,8 @@ def reverse_and_weigh(
     """Mirror the items in reverse= on their scales, and then weigh both marks and scales."""
     items = list(marks.columns)
     mirrored = find(request.reverse, items, "reverse")
-    if unknown := [item for item in mirrored if item not in scales]:
+    known = items if request.levels else by_item(request.scale, items, "scale")
+    if unknown := [item for item in mirrored if item not in known]:
         raise ValueError(
             f"To reverse {listed(unknown)}, give the lowest and highest rating that people could "
             "choose, as in scale=(1, 5). The answers alone do not show it."
@@ -79,7 +83,7 @@ def reverse_and_weigh(
         request.notes.append(f"Reversed {', '.join(how)}.")
     weights = {**weights, **positive(request.weights, items, "weights")}
     if weights := {item: weights[item] for item in items if weights.get(item, 1) != 1}:
-        request.notes.append(f"Weighted {listed(f'{i} by {w:g}' for i, w in weights.items())}.")
+        request.notes.append(f"Weighted {listed(f'{i} by {w:.4g}' for i, w in weights.items())}.")
     for item, weight in weights.items():
         changed[item] = changed.get(item, marks[item]) * weight
         if item in scales:

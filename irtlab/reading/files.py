@@ -16,9 +16,11 @@ import pandas as pd
 
 from . import limits
 from .cells import listed, text
+from .columns import ITEM_LABEL, is_person, words
 from .request import find
 
 Rows = list[Sequence[Any]]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 KEY_SHEET = re.compile(r"(answer|answers|scoring)?[ _-]?keys?|solutions?", re.IGNORECASE)
 
 
@@ -40,10 +42,24 @@ def read_rows(
     return _collect(_delimited(path, delimiter, encoding)), None
 
 
+def flat_frame(frame: pd.DataFrame, keyed: bool = True) -> pd.DataFrame:
+    """Give a DataFrame one row of names, an id column for its labels, and 1 and 0 for booleans."""
+    names = [" ".join(map(text, n)).strip() if isinstance(n, tuple) else n for n in frame.columns]
+    flat = frame.set_axis(range(len(names)), axis=1)
+    for at in [] if keyed else flat.columns:
+        if pd.api.types.infer_dtype(flat[at]) == "boolean":
+            flat[at] = flat[at].astype("Int8")
+    flat = flat.set_axis(names, axis=1)
+    index, name = frame.index, frame.index.name
+    if name is not None or not pd.api.types.is_integer_dtype(index):
+        labels = [" ".join(map(text, p)) for p in index] if index.nlevels > 1 else index
+        is_known = name and (is_person(text(name)) or ITEM_LABEL.fullmatch(words(text(name))))
+        flat.insert(0, name if is_known else "id", labels, allow_duplicates=True)
+    return flat
+
+
 def frame_rows(frame: pd.DataFrame) -> Rows:
-    """Give the rows of a DataFrame, with its index where that holds labels."""
-    if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
-        frame = frame.reset_index(names=frame.index.name or "id", allow_duplicates=True)
+    """Give the rows of a DataFrame, under its header."""
     return _collect([list(frame.columns), *frame.to_numpy(object).tolist()])
 
 
@@ -69,13 +85,22 @@ def _delimited(path: Path, delimiter: str | None, encoding: str | None) -> Itera
         raw = file.read(limits.FILE_BYTES + 1)  # a pipe has no size to check beforehand
     limits.check(len(raw), limits.FILE_BYTES, "bytes")
     limits.check(raw.count(b"\n"), limits.ROWS, "rows")
-    decoded = charset_normalizer.from_bytes(raw, cp_isolation=[encoding] if encoding else None)
-    if (best := decoded.best()) is None:
-        raise ValueError(
-            f"{path.name} is not text that irtlab can decode. Save it as CSV or .xlsx, "
-            "or name its encoding with encoding=."
+    try:
+        # The first of these that decodes the whole file wins. Judging a sample of its letters, as
+        # the library does by default, takes short UTF-8 for other alphabets.
+        content = (
+            raw.decode(encoding)
+            if encoding
+            else str(
+                charset_normalizer.from_bytes(raw, steps=1, chunk_size=1, cp_isolation=ENCODINGS)[0]
+            )
         )
-    content = str(best).replace("\0", "")
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(
+            f"{path.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as "
+            "CSV UTF-8 or .xlsx, or name its encoding with encoding=."
+        ) from error
+    content = content.replace("\0", "").removeprefix("\ufeff")
     if delimiter is None:
         sample = "\n".join(content[:20_000].splitlines()[:-1][:24]) or content[:20_000]
         dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")

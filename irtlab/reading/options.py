@@ -7,25 +7,12 @@ import pandas as pd
 
 from ..core.messages import progress
 from . import limits
-from .cells import counted, each, label, listed, number
-from .keys import Entry, Key, match_items, right_answers
+from .cells import ABSENT, counted, each, label, listed, number, refuse
+from .keys import Entry, right_answers
 from .marks import blank_labels, missing_codes, note_codes
 from .request import Request
 
 Answers = dict[str, tuple[str, ...]]
-
-
-def by_item(key: Key, items: list[str]) -> dict[str, Entry]:
-    """Give the key of each item that has one."""
-    if isinstance(key, dict):
-        matched = match_items(key, items)
-        return {item: matched[item] for item in items if matched.get(item)}
-    if len(key) != len(items):
-        raise ValueError(
-            f"key= has {len(key)} answers, but there are {len(items)} items ({listed(items)}). "
-            "Correct the key, give it by item name, or name the items with items=."
-        )
-    return {item: entry for item, entry in zip(items, key, strict=True) if entry}
 
 
 def read_options(
@@ -57,11 +44,33 @@ def read_options(
         spelling |= dict.fromkeys(blanks - set(key[item]), np.nan)
         options[item] = each(cells[item], lambda cell, known=spelling: known[label(cell)])  # type: ignore[misc]
         options[item] = options[item].astype("category")
-    frame = pd.DataFrame(options)
+    frame = _without_absentees(pd.DataFrame(options), key)
     _check_key(frame, key, pool, request)
     if several := [f"{item} ({' or '.join(a)})" for item, a in key.items() if len(a) > 1]:
         request.notes.append(f"More than one answer is right for {listed(several)}.")
     return frame, key
+
+
+def right(options: pd.DataFrame, key: Answers) -> pd.DataFrame:
+    """Give 1 for a right answer, 0 for a wrong one and NaN for none."""
+    scored = {i: np.where(options[i].isna(), np.nan, options[i].isin(key[i])) for i in key}
+    return pd.DataFrame(scored, index=options.index)
+
+
+def _without_absentees(options: pd.DataFrame, key: Answers) -> pd.DataFrame:
+    """Empty the rows that say only 'absent', and refuse those that hold only some other remark."""
+    seen = {label for item in key for label in options[item].cat.categories}
+    keyed = {answer for answers in key.values() for answer in answers}
+    away = [label for label in seen - keyed if ABSENT.fullmatch(label) and label != "AB"]
+    lettered = all(len(answer) == 1 for answer in keyed)
+    remarks = [label for label in seen if lettered and len(label) > 1 and label not in away]
+    if not away and not remarks:
+        return options
+    silent = (options.isna() | options.isin(away + remarks)).all(axis=1)
+    why = "is no option, and its row has none. Give missing= if it means that the person was absent"
+    refuse(options[silent].isin(remarks), options[silent], why)
+    options.loc[silent] = np.nan
+    return pd.DataFrame({item: options[item].cat.remove_unused_categories() for item in key})
 
 
 def _spellings(

@@ -9,15 +9,15 @@ import pandas as pd
 
 from ..core.messages import warn
 from . import exports, reshape
+from .cells import text
 from .exam import Exam
-from .files import Rows, frame_rows, read_rows
+from .files import Rows, flat_frame, frame_rows, read_rows
 from .keys import key_from_rows, load_key
 from .request import Request, Sheet
 from .scoring import score
 from .table import find_table, grid
-from .wide import drop_summaries, read_wide
+from .wide import read_wide
 
-LAYOUTS = (exports.qualtrics, exports.moodle, exports.canvas, exports.forms, reshape.long_table)
 ATTEMPTS = ("first", "last", "best", "all")
 BLANK_RULES = ("wrong", "missing")
 
@@ -46,8 +46,9 @@ def read_responses(
     """Read and score an exam or a questionnaire.
 
     The layout is recognised from the file: a table of persons by items, a long table, lines of
-    answer strings, or an export from Moodle, Canvas, Google Forms or Qualtrics. Most files need
-    only `path` and `key`. Where a file is ambiguous, the error names the argument that settles it.
+    answer strings, or the export of a quiz or survey tool. Most files need only `path` and `key`.
+    If the file has its own total, the marks must add up to it. Where a file is ambiguous, the error
+    names the argument that settles it.
 
     Parameters
     ----------
@@ -74,16 +75,16 @@ def read_responses(
         What each item's marks are multiplied by, given as `max_marks` is. An item with a key is
         worth its weight. They replace the weights or points in the file or the key.
     missing : list, optional
-        The codes that mean no answer. By default, codes such as 9 or -99 are recognised where
-        they stand clear of all other values; ``[]`` says that there are none.
+        The codes that mean no answer; ``[]`` says that there are none. By default, a code such as
+        -99 is recognised, and one that could be a mark is refused.
     blank : {"wrong", "missing"}, optional
-        Whether no answer scores 0 or counts as not administered. By default it is wrong on an
-        item with a key and missing on any other.
+        Whether no answer scores 0 or counts as not administered. By default it scores 0 on an
+        item with a key or where the file's total counts it so, and is missing elsewhere.
     reverse : list, optional
         Ratings to mirror, so that 1 to 5 becomes 5 to 1: by name, or by position among the items,
-        from 1. It needs `scale` or `levels`, unless the file declares the maximum.
+        from 1. It needs `scale` or `levels`.
     levels : list of str, optional
-        The words of a rating scale from lowest to highest, scored from 0.
+        The words of a rating scale from lowest to highest, scored from 0 or as `scale` says.
     attempt : {"first", "last", "best", "all"}, optional
         Which of a person's rows to keep. An export from a quiz tool keeps the first by default.
     match_case : bool, optional
@@ -115,7 +116,7 @@ def read_responses(
         missing=None if missing is None else _several(missing),
         blank=blank,
         reverse=_several(reverse),
-        levels=None if levels is None else list(levels),
+        levels=None if levels is None else list(map(text, levels)),
         attempt=attempt,
         match_case=match_case,
         header=header,
@@ -139,7 +140,8 @@ def _read_sheet(
 ) -> Sheet:
     key_sheet: Rows | None = None
     if isinstance(path, pd.DataFrame):
-        rows, request.header = frame_rows(path), 1
+        request.frame, request.header = flat_frame(path, keyed=request.key is not None), 1
+        rows = frame_rows(request.frame)
     else:
         rows, key_sheet = read_rows(Path(path).expanduser(), *how)
     if key_sheet and request.key is None:
@@ -148,9 +150,9 @@ def _read_sheet(
     cells = grid(rows)
     if strings := reshape.answer_strings(rows, cells, request):
         return strings
-    table = drop_summaries(find_table(rows, cells, request), request)
+    table = find_table(rows, cells, request)
     del rows, cells  # a large file need not be held three times
-    for layout in LAYOUTS:
+    for layout in *exports.LAYOUTS, reshape.long_table:
         if found := layout(table, request):
             return found
     return read_wide(table, request)

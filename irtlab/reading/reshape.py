@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from . import limits
-from .cells import listed, text
-from .columns import NAME, id_rank, named_items, words
+from .cells import listed, numbers, text
+from .columns import ITEM_LABEL, NAME, id_rank, is_total, words
 from .files import Rows
-from .keys import FIRST_ROW, ITEM_LABEL, KEY_LABEL
+from .keys import FIRST_ROW, KEY_LABEL
 from .request import Request, Sheet, find
 from .table import Table, check_complete, filled_rows
 
 ANSWER = re.compile(r"resp|responses?|answer|choice|option|value|rating")
 MARK = re.compile(r"score|points|marks?|correct")
-TOTAL_ROW = re.compile(r"(sub|grand )?total( score| points| marks)?|sum score")
+MOST = re.compile(r"max(imum)?( (marks?|points|score))?|points possible|out of")
 OMITTED = " .-_*?"
 STRING = re.compile(r"[A-JT.*?_ -]{3,}|[a-jt.*?_ -]{3,}|[0-9.*?_ -]{3,}")
 
@@ -32,7 +32,7 @@ def long_table(table: Table, request: Request) -> Sheet | None:
     who = sorted(who, key=lambda name: id_rank(name) or 0)
     who += [name for name in names if NAME.fullmatch(words(name))]
     who = find([request.person], names, "person") if request.person else who
-    if not (items and values):
+    if not (items and values) or (not who and table.body[items[0]].is_unique):
         return None
     if not who:
         raise ValueError("The file has a row for each answer. Name its id column with person=.")
@@ -60,19 +60,17 @@ def long_table(table: Table, request: Request) -> Sheet | None:
     absent = np.ones(cells.shape, dtype=bool)
     cells[rows, columns], absent[rows, columns] = body[value], False
     firsts = body.drop_duplicates(person)
-    if others := [name for name in names if name not in {person, item, value}]:
+    most = [name for name in names if MOST.fullmatch(words(name))]
+    maxima = numbers(body[most[0]]).groupby(body[item]).max().dropna() if most else pd.Series()
+    if others := [name for name in names if name not in {person, item, value, *most[:1]}]:
         request.notes.append(f"Read the answers from {value}, and did not use {listed(others)}.")
-    request.person = person
-    chosen = named_items(list(labels), request)
-    if chosen is None:
-        chosen = [name for name in labels if not TOTAL_ROW.fullmatch(words(name))]
-        if totals := [name for name in labels if name not in chosen]:
-            request.notes.append(f"Not items: {listed(totals)} (totals). items= overrides this.")
+    request.person, request.frame = person, None
     return Sheet(
         "a long table",
-        pd.DataFrame(cells, firsts.index, labels, dtype=object)[chosen],
-        firsts[[person]],
-        absent=pd.DataFrame(absent, firsts.index, labels)[chosen],
+        pd.DataFrame(cells, firsts.index, labels, dtype=object).assign(**{person: firsts[person]}),
+        [name for name in labels if not is_total(name)],
+        maxima={str(name): top for name, top in maxima.items()},
+        unseen=pd.DataFrame(absent, firsts.index, labels),
     )
 
 
@@ -138,12 +136,12 @@ def answer_strings(rows: Rows, cells: pd.DataFrame, request: Request) -> Sheet |
         columns=[f"q{i + 1}" for i in range(size)],
         dtype=object,
     )
-    background = pd.DataFrame({"id": ids}, dtype=object).drop(keys)
+    body = frame.assign(id=pd.Series(ids, dtype=object)).drop(keys)
     return Sheet(
         "lines of answer strings",
-        frame.drop(keys),
-        background if (background["id"] != "").any() else background[[]],
-        key=frame.loc[keys[0]] if keys else None,
+        body if (body["id"] != "").any() else body.drop(columns="id"),
+        list(frame.columns),
+        key={item: frame.at[row, item] for row in keys[:1] for item in frame.columns},
     )
 
 

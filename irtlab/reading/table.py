@@ -1,15 +1,16 @@
 """Find the table in a grid of cells: its header, and the rows and columns that hold something."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..core.messages import progress
-from .cells import each, listed, text
-from .columns import id_rank
+from .cells import ABSENT, BLANKS, each, listed, number, numbers, text
+from .columns import bare, is_person, is_total, who_columns
 from .files import Rows
 from .request import Request
 
@@ -77,6 +78,43 @@ def find_table(rows: Rows, cells: pd.DataFrame, request: Request) -> Table:
     )
 
 
+def join_headers(table: Table, request: Request) -> Table:
+    """Name the columns from two rows, where a header has parts or texts under it or above it."""
+    body, header = table.body, pd.Series(table.header)
+    top = filled_rows(body.head(200))
+    if len(top) < 3 or not header.any():
+        return table
+    first, rest = top.iloc[0], top.iloc[1:]
+    unnamed = (header == "").any() or header.duplicated().any()
+    who = who_columns(body)
+    items = [name for name in body.columns if name not in who and first[name] not in BLANKS]
+    texts = [
+        name
+        for name in items
+        if np.isnan(number(first[name])) and bare(first[name]) and not ABSENT.fullmatch(first[name])
+        if not (rest[name] == first[name]).any()
+        if numbers(rest[name]).notna().mean() > 0.5
+        or (len(first[name]) > 3 and rest[name].nunique() < len(rest) / 2)
+    ]
+    parts = unnamed and who and not first[who].any() and all(first[header == ""])
+    if (len(set(first[texts])) > 1 and len(texts) > 0.6 * len(items)) or (parts and items):
+        request.set_aside(top.index[:1], "a second header")
+        upper, lower, table = header, first, replace(table, body=body.drop(top.index[0]))
+    elif unnamed and len(above := filled_rows(table.above)):
+        upper, lower = above.iloc[-1], header
+    else:
+        return table
+    spread = upper.where(upper != "").ffill().fillna("")
+    clash = (header == "") | header.duplicated(keep=False)
+    clash |= (lower != "") & clash.shift(-1, fill_value=False) & (upper is header)
+    joined = (spread + " " + lower).str.strip().where(lower != "", upper)
+    joined = joined.where(~lower.map(lambda cell: is_person(cell) or is_total(cell)), lower)
+    written = header.where(~clash | ((upper != "").sum() < 2), joined)
+    names = distinct([new or old for old, new in zip(header.index, written, strict=True)])
+    body, above = table.body.set_axis(names, axis=1), table.above.set_axis(names, axis=1)
+    return Table(body, dict(zip(names, written, strict=True)), above, table.short)
+
+
 def filled_rows(cells: pd.DataFrame) -> pd.DataFrame:
     """Give the rows that hold anything."""
     return cells[(cells != "").any(axis=1)]
@@ -84,7 +122,9 @@ def filled_rows(cells: pd.DataFrame) -> pd.DataFrame:
 
 def check_complete(table: Table, rows: pd.Index) -> None:
     """Refuse rows that lack cells: a cell lost from the middle would shift every later answer."""
-    short = table.short[table.short.index.isin(rows)]
+    cells = table.body.loc[table.short.index.intersection(rows)]
+    said = cells.drop(columns=[name for name in cells.columns if is_person(name)])
+    short = said[said.map(lambda cell: bool(cell) and not ABSENT.fullmatch(cell)).any(axis=1)]
     if len(short):
         raise ValueError(
             f"Row {listed(short.index)} has fewer cells than the header, so its answers cannot be "
@@ -110,21 +150,29 @@ def _header_row(cells: pd.DataFrame) -> int:
     """Give the number of the header row, or 0 if there is none.
 
     A header is the first row whose cells mostly differ from each other and from the rest of their
-    columns. A title fills too few columns, and a row of answers repeats what others answered.
+    columns. A title fills too few columns, a row of answers repeats what others answered, and a row
+    of numbers is a header only if they count up or stand beside a word such as 'Name'.
     """
     top = filled_rows(cells.head(400)).head(200)
     values = top.to_numpy()
     counts: list[Counter[str]] = [Counter(column) for column in values.T]
-    novelty = []
+    shapes = Counter(re.sub(r"\d", "0", cell) for cell in values[:, 0] if re.search(r"\d", cell))
+    novelty, named = [], []
     for row in values[:40]:
         filled = [cell for cell in row if cell]
         new = {cell for cell, count in zip(row, counts, strict=True) if cell and count[cell] == 1}
-        counting = [cell for cell in filled if cell.isdigit()]
-        counts_up = len(counting) > 2 and counting == [str(n + 1) for n in range(len(counting))]
+        figures = [number(cell) for cell in filled if not np.isnan(number(cell))]
+        counts_up = len(figures) > 2 and figures[0] < 2 and bool((np.diff(figures) > 0).all())
+        counts_up &= shapes[re.sub(r"\d", "0", row[0])] < 3 or np.isfinite(number(row[0]))
+        named.append(len(filled) > 1 and any(map(is_person, filled)))
         all_differ = len(set(filled)) == len(filled) and (len(filled) > 6 or counts_up)
-        names_ids = len(new) > 1 and any(id_rank(cell) is not None for cell in new)
-        novelty.append(len(filled) if all_differ else min(len(new) + names_ids, len(filled)))
+        is_data = len(figures) >= len(filled) / 2 and not (counts_up or named[-1])
+        found = len(filled) if all_differ else min(len(new) + 2 * named[-1], len(filled))
+        novelty.append(0 if is_data else found)
     best = max(novelty, default=0)
     if best < 0.4 * (values != "").sum(axis=1).max(initial=1):
         return 0
-    return int(top.index[next(i for i, n in enumerate(novelty) if n >= 0.7 * best)])
+    rows = [at for at, found in enumerate(novelty) if found >= 0.7 * best]
+    is_qualtrics = values[rows[0], 0].upper() == "V1"  # whose second row names its first columns
+    with_names = [at for at in rows if named[at] and not is_qualtrics]
+    return int(top.index[(with_names or rows)[0]])

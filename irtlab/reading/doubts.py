@@ -1,0 +1,105 @@
+"""Reasons to ask whether a column is an item. None of them is a reason to drop it."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from .cells import BLANKS
+from .columns import bare, is_background, is_person, numbered, stem, words
+from .request import Sheet
+
+SUMMED = re.compile(r"%|total|\b(percent|percentage|part|section|score|bonus|grade)\b")
+SUSPECT = re.compile(
+    rf"{SUMMED.pattern}|\b(sum|marks?|points|pct|mean|average|avg|level|band|rank|position|overall"
+    r"|final|scaled|weighted|raw|correct|wrong|max|maximum|possible|out|extra|penalty|late|days"
+    r"|attendance|absences?|absent|target|predicted|previous|prior|last|baseline|hw|homework|effort"
+    r"|id|no|nr|number|code|index|row|group|class|set|form|team|table|house|school|year|term|age"
+    r"|gender|sex|consent|language|weight|version|time|rt|duration|minutes|mins|seconds|date"
+    r"|attempts?|marker|notes?|nota|unnamed)\b"
+)
+COULD_BE_RATED = {"teacher", "tutor", "room", "class", "school", "notes", "comments", "education"}
+NEARLY_A_MARK = re.compile(r"[\d.,]* ?(/ ?\d+|[½¼¾*✓✔✗✘]|marks?|pts)")
+
+
+def is_suspect(name: str) -> bool:
+    """Say whether a short name has a word that is often not an item's. A sentence may have any."""
+    said = words(bare(name))
+    return len(said.split()) < 4 and bool(SUSPECT.search(said))
+
+
+def doubtful_numbers(
+    sheet: Sheet, values: pd.DataFrame, columns: list[str], keyed: list[str]
+) -> list[str]:
+    """Give those of the columns that may not be marks, and any background that may be."""
+    declared = {n for n in columns if n in sheet.maxima and not SUMMED.search(words(bare(n)))}
+    if keyed or not columns:
+        return [name for name in columns if name not in keyed and name not in declared]
+    names, series, sums = (
+        list(sheet.body.columns),
+        set(numbered(columns)),
+        values[columns].sum(axis=1),
+    )
+    ranges = {name: (values[name].min(), values[name].max()) for name in values.columns}
+    usual, sharing = Counter(ranges[name] for name in columns).most_common(1)[0]
+    alike = {n for n in ranges if sharing > max(2, len(columns) / 2) and ranges[n] == usual}
+    top, stems = values[columns].max().median(), {stem(name) for name in series}
+    after = max((at for at, name in enumerate(names) if is_person(name)), default=0)
+    after *= any(name in columns for name in names[after:])
+    parts = {name: re.split(r"(?<=\d) ", words(bare(name)), maxsplit=1) for name in series}
+    numbers = Counter(part[0] for part in parts.values())
+
+    def odd_in_series(name: str, title: str) -> bool:
+        ending = "".join(parts[name][1:])  # 'time' in 'Q3_time'
+        return (
+            is_background(ending)
+            or "total" in ending
+            or (numbers[parts[name][0]] > 1 and is_suspect(ending))
+            or (len(stems) > 1 and is_suspect(str(stem(name))))
+            or (sheet.survey and name not in alike and bool(SUSPECT.search(words(title))))
+            or (not title and any(sheet.titles.values()))
+        )
+
+    def odd_by_itself(name: str, title: str) -> bool:
+        column, (low, high) = values[name], ranges[name]
+        with np.errstate(all="ignore"):  # a grade or a percentage rises with the sum
+            follows = (
+                len(columns) > 2 and len(column) > 7 and abs(column.corr(sums - column)) > 0.96
+            )
+        return (
+            follows
+            or name not in declared
+            and (
+                bool(series or not title or len(declared) > len(columns) / 2)
+                or (is_suspect(title) and name not in alike)
+                or names.index(name) < after
+                or low > top
+                or high > 100
+            )
+        )
+
+    def is_doubtful(name: str) -> bool:
+        title = sheet.titles.get(name, name)
+        if name not in columns:
+            is_rated = (
+                words(title) in COULD_BE_RATED and abs(ranges[name][1] - top) <= 1 and not series
+            )
+            return is_rated or (name in sheet.maxima and words(title) in COULD_BE_RATED)
+        adds_up = ((2 * values[name] == sums) & (sums > 2 * top)).mean() > 0.5
+        return adds_up or (odd_in_series if name in series else odd_by_itself)(name, title)
+
+    return [name for name in values.columns if is_doubtful(name)]
+
+
+def doubtful_words(sheet: Sheet, columns: list[str], series: list[str]) -> list[str]:
+    """Give the columns of text that may hold answers: numbered, or alike, or nearly numbers."""
+    seen = {name: set(sheet.body[name].head(500)) - BLANKS for name in columns}
+    shared = Counter(cell for cells in seen.values() for cell in cells)
+    return [
+        name
+        for name, cells in seen.items()
+        if name in series
+        or sum(shared[cell] > 1 for cell in cells) > max(1, len(cells) / 2)
+        or any(map(NEARLY_A_MARK.fullmatch, cells))
+    ]

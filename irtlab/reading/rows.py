@@ -1,0 +1,180 @@
+"""Tell the persons from the rows that hold a key, maximum marks, weights or a summary."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from .cells import BLANKS, each, listed, mark, number, numbers
+from .columns import id_rank, who_columns, words
+from .keys import KEY_LABEL, WEIGHT, WORTH
+from .request import Request
+from .table import Table
+
+MAXIMUM = "max|maximum|maximale?|possible|available|full|out|worth|barème"
+SUMMARY = (
+    "mean|average|avg|median|mode|totals?|sum|summary|count|sd|std|stdev|deviation|variance|range"
+    "|min|minimum|highest|lowest|top|best|percent|percentage|proportion|correct|incorrect|facility"
+    "|difficulty|discrimination|pass|threshold|values?|summe|mittelwert|durchschnitt|moyenne|promedio"
+)
+FILLER = (
+    "class|item|questions?|overall|group|set|column|grand|year|cohort|boys|girls|per|of|the|for"
+    rf"|each|no|number|students|rate|index|standard|scores?|mark|{WORTH}|\w"
+)
+KEYWORD = f"{MAXIMUM}|{SUMMARY}|{WEIGHT}"
+ALSO_NAME = re.compile(r"(max|min|sum|key|master|weight|mean|best|count|marks?)( \w)?")
+EDGE = 10  # how many rows at either end are looked at closely
+
+
+def kind_of(label: str) -> str | None:
+    """Say what a row's label makes it: 'key', 'maximum', 'weight', 'summary' or 'doubtful'."""
+    said = words(re.sub(r"\w*\d\w*", "", label)).replace("%", "percent")
+    said = re.sub(r"\bstd? dev\b", "sd", said)
+    core = [word for word in said.split() if not re.fullmatch(FILLER, word)]
+    others = [word for word in core if not re.fullmatch(KEYWORD, word)]
+    if KEY_LABEL.fullmatch(words(label)):
+        return "key"
+    if others:  # "Max Ivy" is a person, and "Average in May" may not be
+        clear = [word for word in core if word not in others and not ALSO_NAME.fullmatch(word)]
+        return "doubtful" if clear or re.search(r"\b(max|mean) (mark|score|point)", said) else None
+    if not core:
+        return "maximum" if re.match(WORTH, said) else None
+    if all(re.fullmatch(WEIGHT, word) for word in core):
+        return "weight"
+    if all(re.fullmatch(f"{MAXIMUM}|total", word) for word in core):
+        return "total" if core == ["total"] else "maximum"
+    return "summary"
+
+
+def sort_rows(table: Table, request: Request) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """Give the persons' rows, and the rows of the key, the maxima and the weights."""
+    body, who = table.body, who_columns(table.body)
+    filled = pd.Series(sum((body[n] != "").to_numpy(int) for n in body.columns), body.index)
+    kinds = _labelled(table.above, who) | _labelled(body[(filled > 0).to_numpy()], who)
+    unsure = {row: kind for row, kind in kinds.items() if kind in {"doubtful", "name"}}
+    kinds = {row: kind for row, kind in kinds.items() if row not in unsure}
+    rows = body.index[filled > 0].difference(list(kinds))
+
+    # Below a gap or a summary, thinly filled rows are remarks rather than persons.
+    full = rows[filled[rows] > filled[rows].median() / 2]
+    tail = rows[rows > full.max()] if len(full) and who else rows[:0]
+    gaps = tail[~(tail - 1).isin(rows)]
+    for row in tail[tail >= gaps[0]] if len(gaps) else tail[table.short.reindex(tail) == 1]:
+        has_number = body.loc[row].drop(who).map(number).notna().any()
+        (unsure if has_number else kinds)[row] = "doubtful" if has_number else "text"
+    rows = rows.difference(list(kinds))
+    last = rows[1:][-EDGE:]
+    close = list(dict.fromkeys([*last, *rows[:2], *rows.intersection(list(unsure))[:100]]))
+    sample = body.loc[rows[:: len(rows) // 100 + 1].union(close)]
+    for row in close:
+        is_after = row in last[-3:] and kinds.get(row - 1) in {"summary", "total"}
+        label = unsure.get(row, "doubtful" if is_after else None)
+        others = rows[rows < row] if row in rows[2:][-3:] else rows.drop(row)
+        if _is_statistic(body, row, others, sample.drop(columns=who)):
+            kinds[row], rows = "summary", rows.drop(row)
+        elif kind := _judged(sample, row, rows, who, label, request):
+            kinds[row], rows = kind, rows.drop(row)
+
+    def having(*wanted: str) -> list[int]:
+        return sorted(row for row, kind in kinds.items() if kind in wanted)
+
+    kinds |= {row: "maximum" for row in having("total") if len(rows) and row < rows[0]}
+    request.set_aside(having("summary", "total"), "a summary, not a person")
+    request.set_aside(having("text"), "text below the table")
+    request.set_aside(having("maximum"), "the maximum marks")
+    request.set_aside(having("weight"), "the weights")
+    titles = table.above.index[(table.above != "").any(axis=1)].difference(list(kinds))
+    request.set_aside(titles, "text above the header")
+    edges = pd.concat([table.above, body.loc[body.index.intersection(list(kinds))]])
+    persons = body.drop(list(kinds), errors="ignore") if kinds else body
+    return persons, {kind: edges.loc[having(kind)] for kind in ("key", "maximum", "weight")}
+
+
+def _labelled(cells: pd.DataFrame, who: list[str]) -> dict[int, str]:
+    """Find the rows whose label is no person's. The kind 'name' is a label that could be one."""
+    if cells.empty:
+        return {}
+    labels = cells[who or list(cells.columns[:1])]
+    ids = [name for name in who if id_rank(name) in {0, 1, 2, 3}]
+    look = np.full(len(cells), bool(who)) & labels.isin(BLANKS).all(axis=1).to_numpy()
+    for name in labels.columns if who else ():
+        look |= labels[name].str.contains(rf"(?i)\b(?:{KEYWORD}|key)\b").to_numpy(bool)
+    look[:EDGE] = look[-EDGE:] = True
+    top = labels.head(200).agg(" ".join, axis=1).str.strip()
+    first_names = top.str.fullmatch(r"[^\W\d]+( \w\.?)?").sum() > max(0.3 * len(top), 2)
+    codes = set() if who or top.nunique() > len(top) / 2 else set(top[top.duplicated()])
+    found = {}
+    for row, line in zip(cells.index[look], cells[look].to_dict("records"), strict=True):
+        said = [line[n] for n in labels.columns if line[n] not in BLANKS and line[n] != "0"]
+        said = said or [cell for cell in line.values() if cell and np.isnan(mark(cell))][:1]
+        label = " ".join(cell for cell in said if np.isnan(number(cell)))
+        has_id = len(said) > 1 and any(line[name] not in BLANKS for name in ids)
+        may_be_name = ALSO_NAME.fullmatch(words(re.sub(r"\w*\d\w*", "", label)))
+        kind = kind_of(label)
+        if not kind or label in codes or (has_id and (may_be_name or kind == "doubtful")):
+            continue
+        is_like_others = may_be_name and first_names and kind != "key" and not ids
+        found[row] = (
+            "name" if is_like_others and words(label)[:3] in {"max", "min", "sum"} else kind
+        )
+    return found
+
+
+def _is_statistic(body: pd.DataFrame, row: int, others: pd.Index, sample: pd.DataFrame) -> bool:
+    """Recognise the columns' sums, or their means, under any label or none."""
+    cells, seen = sample.loc[row].to_numpy(), sample[sample.index.isin(others)].to_numpy()
+    figures = np.isfinite([mark(cell) for cell in cells])
+    if figures.sum() < 2 or len(others) < 3 or (seen == cells).any(axis=0)[figures].mean() > 0.5:
+        return False
+    values = sample.loc[row][figures].map(mark)
+    every = body.loc[others, values.index].apply(numbers)
+    means = every.mean(), every.fillna(0).mean()
+    near = [np.isclose(mean, values, rtol=0, atol=0.051).mean() for mean in means]
+    finer = (values % 1 > 0) & ~(every % 1).round(6).eq((values % 1).round(6)).any()
+    return bool((every.sum() == values).all() or (max(near) > 0.7 and finer.any()))
+
+
+def _judged(
+    sample: pd.DataFrame,
+    row: int,
+    rows: pd.Index,
+    who: list[str],
+    label: str | None,
+    request: Request,
+) -> str | None:
+    """Judge a row by its numbers: give its kind, or None for a person, or refuse it."""
+    cells, is_who = sample.to_numpy(), sample.columns.isin(who)
+    own, others = (
+        cells[sample.index == row][0],
+        cells[sample.index.isin(rows) & (sample.index != row)],
+    )
+    values = np.array([mark(cell.strip("/()[] ")) for cell in own])
+    figures = np.isfinite(values) & ~is_who
+    if not figures.any() or len(others) < 2:
+        return None
+    values, written = values[figures], others[:, figures]
+    seen = each(pd.Series(written.ravel()), mark, float).to_numpy().reshape(written.shape)
+    highest, lowest = (
+        (values >= np.fmax.reduce(seen)).mean(),
+        (values <= np.fmin.reduce(seen)).mean(),
+    )
+    among_letters = np.isnan(seen).all(axis=0) & (written != "").any(axis=0)
+    named = (others[:, is_who] != "").any(axis=1).mean()
+    nameless = named > 0.75 and set(own[is_who]) <= BLANKS
+    if among_letters.mean() > 0.5 and (nameless or (values % 1).any()):
+        return "summary" if row > rows[0] else "maximum"
+    maybe_max = label == "name" and row in (rows[0], *rows[-2:])
+    if highest == 1 and len(values) > 1 and nameless and row == rows[0]:
+        return "maximum"
+    if highest == 1 and maybe_max and request.max_marks is not None:
+        return "maximum"
+    finer = (values * 4 % 1 > 0) & ~(seen * 4 % 1 > 0).any(axis=0)
+    strange = (finer | among_letters).mean() >= 0.5 and len(others) > 4 and len(values) > 1
+    named_so = label == "doubtful" or (maybe_max and max(highest, lowest) > 0.8)
+    if (nameless or named_so or strange) and not request.person:
+        name = (who or list(sample.columns))[0]
+        raise ValueError(
+            f"Row {row} may not be a person ({listed(own[figures], 4)}). If it is not, label it "
+            f"'Maximum' or 'Summary', or delete it. If it is, set person={name!r}."
+        )
+    return None
