@@ -55,6 +55,6 @@ def marks_of(data: Responses, kind: Kind | None = None) -> Marks:
         found = "questionnaire"
     else:
         out_of = scales["high"].notna().all() and (highest.nunique() > 1 or highest.max() == 1)
-        found = "exam" if keyed.any() or unit < 1 or out_of else ""
+        found = "exam" if keyed.any() or out_of or (table % 1 > 0).any(axis=None) else ""
     declared = scales["high"].notna() | keyed | (highest.max() == 1)
     return Marks(table, totals, lowest, highest, declared, found, names, unit, offset)
