@@ -156,7 +156,7 @@ def test_ratings_keep_their_codes_and_reverse_on_request(read):
 
 
 def test_missing_codes_are_never_silently_scores():
-    table = ratings(3)
+    table = ratings(3).set_axis(ITEMS[:4], axis=1)
     table.iloc[0, :2] = 7, 9
     with pytest.raises(ValueError, match=r"missing=\[7, 9\]"):
         irt.read_responses(table)

@@ -131,6 +131,12 @@ def test_exports_add_up_to_their_totals(name, total, items):
         assert again.totals.equals(exam.totals)
 
 
+def test_rows_added_below_an_export(read):
+    content = (EXPORTS / "gradescope_titles.csv").read_text()
+    exam = read(content + "Total,,,,200,,,,,,,,40,30,30,30,40,30\n\nChecked on Monday\n")
+    assert len(exam) == 61 and exam.totals.max() == 6
+
+
 def test_thirds_that_moodle_shows_as_033():
     exam = irt.read_responses(EXPORTS / "moodle_rescaled_30.csv")
     assert (exam.totals >= 5).sum() == 33 and exam.max_marks.sum() == pytest.approx(10)
@@ -211,6 +217,8 @@ PLAIN = {
         below=f",,,,\nClass average,{MEANS}\n% correct,50,61,40,55"
         "\nMin,0,0,0,1\nMax,4,6,5,10\nPass mark,12,,,",
     ),
+    "lettered parts": sheet("Name,Part A,Part B,Part C,Part D"),
+    "a comment on a question": sheet("Name,Q1,Q1 comment,Q2,Q3,Q4", "{name},{a},good,{b},{c},{d}"),
     "a remark below": sheet(Q, below=",,,,\nMarked on Monday,,,,"),
 }
 OUT_OF = {
@@ -241,6 +249,7 @@ def test_sheets_that_need_no_argument(read, name):
         sheet(Q + ",hw1,hw2", ROW + ",{g},{a}"),
         sheet(Q + ",", ROW + ",{g}"),
         sheet("Name,Ratio,Area,Graphs,Proof,Absences", ROW + ",{g}"),
+        sheet("Name,Ratio,Area,Graphs,Proof,Bus", ROW + ",{g}"),
         sheet("Name,Pace,Books,Teacher,Labs"),
         sheet(Q + ",Total", ROW + ",{ab}"),
     ],
@@ -337,11 +346,16 @@ def test_ways_to_write_an_absence(read, row):
 @pytest.mark.parametrize(
     ("content", "arguments", "message"),
     [
-        (sheet(Q, below="Target for May,3,4,4,7\nAverage in May,2,3,3,6"), {}, "Row 15 may not"),
+        (sheet(Q, below="Average in May,2,3,3,6"), {}, "Row 14 may not"),
+        (sheet(Q, above="Erreichbar,4,6,7,10"), {}, "Row 2 may not be a person"),
+        (sheet(Q, below="Snitt,2,3,3,5"), {}, "Row 14 may not be a person"),
+        (sheet(Q, below="Class Success,55%,52%,61%,49%"), {}, "Row 14 may not be a person"),
+        (as_csv([["Name", *NAMES], *([j, *MARKS[:, j]] for j in range(4))]), {}, "Transpose"),
         (sheet(Q, below=",2,3,3,6"), {}, "Row 14 may not be a person"),
         (sheet(Q, below="\nBoundaries,,,,\nA,20,,,"), {}, "Row 16 may not be a person"),
         (sheet(Q, above="Out of,4,6,5,5"), {}, "column Q4: .* outside the item's marks of 0 to 5"),
         (sheet(Q, "{name},{a},{b},{c},{d}/10"), {}, "whether to count Q4"),
+        (sheet("Name,Ratio,Area,Graphs,Proof", ROW + " pts"), {}, "whether to count Proof"),
         (sheet(Q), {"scale": (1, 5)}, "outside the item's marks of 1 to 5"),
         (sheet(Q), {"scale": 5}, "a lowest and a highest"),
         (sheet(Q), {"weights": [1, 2]}, "2 values, but there are 4 items"),

@@ -120,7 +120,10 @@ def is_total(name: str) -> bool:
 
 def stem(name: str) -> str | None:
     """Give what comes before a column's number: 'q' for 'Q12', and None if it has no number."""
-    match = re.match(r"(\D{0,24})\d", words(bare(name)))
+    said = words(bare(name))
+    match = re.match(r"(\D{0,24})\d", said) or re.fullmatch(
+        r"(part|section|task|question) \w", said
+    )
     return match[1].strip() if match else None
 
 

@@ -17,10 +17,14 @@ SUSPECT = re.compile(
     r"|attendance|absences?|absent|target|predicted|previous|prior|last|baseline|hw|homework|effort"
     r"|id|no|nr|number|code|index|row|group|class|set|form|team|table|house|school|year|term|age"
     r"|gender|sex|consent|language|weight|version|time|rt|duration|minutes|mins|seconds|date"
-    r"|attempts?|marker|notes?|nota|unnamed)\b"
+    r"|missed|stream|attempts?|marker|notes?|nota|unnamed)\b"
 )
 COULD_BE_RATED = {"teacher", "tutor", "room", "class", "school", "notes", "comments", "education"}
-NEARLY_A_MARK = re.compile(r"[\d.,]* ?(/ ?\d+|[½¼¾*✓✔✗✘]|marks?|pts)")
+REMARK = r"(comments?|feedback|notes?)$"
+YES_OR_NO = {"Y", "N", "y", "n", "Yes", "No", "yes", "no"}
+NEARLY_A_MARK = re.compile(
+    r"[\d.,]* ?(/ ?\d+|[½¼¾*✓✔✗✘])|[\d.,]+( \D{1,8}|\D{2,8})|[^\w\s] ?[\d.,]+"
+)
 
 
 def is_suspect(name: str) -> bool:
@@ -45,6 +49,7 @@ def doubtful_numbers(
     usual, sharing = Counter(ranges[name] for name in columns).most_common(1)[0]
     alike = {n for n in ranges if sharing > max(2, len(columns) / 2) and ranges[n] == usual}
     top, stems = values[columns].max().median(), {stem(name) for name in series}
+    tops = Counter(ranges[name][1] for name in columns)
     after = max((at for at, name in enumerate(names) if is_person(name)), default=0)
     after *= any(name in columns for name in names[after:])
     parts = {name: re.split(r"(?<=\d) ", words(bare(name)), maxsplit=1) for name in series}
@@ -63,20 +68,18 @@ def doubtful_numbers(
 
     def odd_by_itself(name: str, title: str) -> bool:
         column, (low, high) = values[name], ranges[name]
-        with np.errstate(all="ignore"):  # a grade or a percentage rises with the sum
-            follows = (
-                len(columns) > 2 and len(column) > 7 and abs(column.corr(sums - column)) > 0.96
-            )
+        with np.errstate(all="ignore"):
+            r = column.corr(sums - column) if len(columns) > 2 and column.count() > 7 else 0.5
+        if abs(r) > 0.96 or name in declared:  # a grade or a percentage follows the sum closely
+            return abs(r) > 0.96
         return (
-            follows
-            or name not in declared
-            and (
-                bool(series or not title or len(declared) > len(columns) / 2)
-                or (is_suspect(title) and name not in alike)
-                or names.index(name) < after
-                or low > top
-                or high > 100
-            )
+            bool(series or not title or len(declared) > len(columns) / 2)
+            or (is_suspect(title) and name not in alike)
+            or (abs(high - top) > 1 and tops[high] < 2 and not abs(r) > 0.3)
+            or (top >= 4 and (high <= 1 or (low == 1 and high <= 3)))  # a flag, or a group's code
+            or names.index(name) < after
+            or low > top
+            or high > 100
         )
 
     def is_doubtful(name: str) -> bool:
@@ -95,11 +98,14 @@ def doubtful_numbers(
 def doubtful_words(sheet: Sheet, columns: list[str], series: list[str]) -> list[str]:
     """Give the columns of text that may hold answers: numbered, or alike, or nearly numbers."""
     seen = {name: set(sheet.body[name].head(500)) - BLANKS for name in columns}
+    if set(series) - set(columns):  # beside numbered marks, these are remarks and flags
+        seen = {n: cells for n, cells in seen.items() if not re.search(REMARK, words(n))}
+        seen = {n: cells for n, cells in seen.items() if n in series or not cells <= YES_OR_NO}
     shared = Counter(cell for cells in seen.values() for cell in cells)
     return [
         name
         for name, cells in seen.items()
-        if name in series
+        if (name in series and sheet.titles.get(name))
         or sum(shared[cell] > 1 for cell in cells) > max(1, len(cells) / 2)
         or any(map(NEARLY_A_MARK.fullmatch, cells))
     ]

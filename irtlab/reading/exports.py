@@ -7,9 +7,9 @@ from dataclasses import replace
 import pandas as pd
 
 from .cells import BLANKS, NUMBER, counted, each, listed, mark, number, numbers
-from .columns import is_background, words, worth
+from .columns import is_background, who_columns, words, worth
 from .request import Request, Sheet, to_paste
-from .rows import kind_of
+from .rows import sort_rows
 from .table import Table, check_complete, distinct, filled_rows
 from .wide import wide_sheet
 
@@ -291,14 +291,14 @@ def _sheet(
 ) -> Sheet:
     """Make a sheet from the column of marks, and any column of answers, of each question."""
     body = filled_rows(table.body)
-    labels = [" ".join(filter(None, cells[:2])) for cells in body.tail(10).to_numpy()]
-    means = body.index[-10:][[kind_of(label) == "summary" and len(label) > 3 for label in labels]]
-    request.set_aside(means, "a summary, not a person")
-    body = body.drop(means)
+    if len(body):
+        body = sort_rows(replace(table, body=body), request)[0]
+        nobody = body[[*who_columns(body), *marks.values()]].isin(BLANKS).all(axis=1)
+        request.set_aside(body.index[nobody], "no person and no answers")
+        body = body[~nobody]
     if body.empty:
         raise ValueError(f"The file is {layout} with no finished attempts.")
     check_complete(table, body.index)
-    request.set_aside(filled_rows(table.above).index, "text above the header")
     blank = {item: body[name].isin(BLANKS).all() for item, name in marks.items()}
     unscored = [i for i in marks if maxima.get(i) == 0 and not numbers(body[marks[i]]).abs().sum()]
     items = [item for item in marks if item not in unscored and not blank[item]]

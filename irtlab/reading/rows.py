@@ -1,6 +1,7 @@
 """Tell the persons from the rows that hold a key, maximum marks, weights or a summary."""
 
 import re
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,12 @@ from .keys import KEY_LABEL, WEIGHT, WORTH
 from .request import Request
 from .table import Table
 
-MAXIMUM = "max|maximum|maximale?|possible|available|full|out|worth|barème"
+MAXIMUM = "max|maximum|maximale?|possible|available|full|out|worth|perfect|allocated|scheme|barème"
 SUMMARY = (
     "mean|average|avg|median|mode|totals?|sum|summary|count|sd|std|stdev|deviation|variance|range"
     "|min|minimum|highest|lowest|top|best|percent|percentage|proportion|correct|incorrect|facility"
-    "|difficulty|discrimination|pass|threshold|values?|summe|mittelwert|durchschnitt|moyenne|promedio"
+    "|difficulty|discrimination|pass|threshold|values?|target|national|topics?|skills?|strand"
+    "|summe|mittelwert|durchschnitt|moyenne|promedio"
 )
 FILLER = (
     "class|item|questions?|overall|group|set|column|grand|year|cohort|boys|girls|per|of|the|for"
@@ -41,7 +43,7 @@ def kind_of(label: str) -> str | None:
         return "maximum" if re.match(WORTH, said) else None
     if all(re.fullmatch(WEIGHT, word) for word in core):
         return "weight"
-    if all(re.fullmatch(f"{MAXIMUM}|total", word) for word in core):
+    if "possible" in core or all(re.fullmatch(f"{MAXIMUM}|total|value", word) for word in core):
         return "total" if core == ["total"] else "maximum"
     return "summary"
 
@@ -50,7 +52,9 @@ def sort_rows(table: Table, request: Request) -> tuple[pd.DataFrame, dict[str, p
     """Give the persons' rows, and the rows of the key, the maxima and the weights."""
     body, who = table.body, who_columns(table.body)
     filled = pd.Series(sum((body[n] != "").to_numpy(int) for n in body.columns), body.index)
-    kinds = _labelled(table.above, who) | _labelled(body[(filled > 0).to_numpy()], who)
+    kinds = _labelled(table.above.reindex(columns=body.columns), who) | _labelled(
+        body[(filled > 0).to_numpy()], who
+    )
     unsure = {row: kind for row, kind in kinds.items() if kind in {"doubtful", "name"}}
     kinds = {row: kind for row, kind in kinds.items() if row not in unsure}
     rows = body.index[filled > 0].difference(list(kinds))
@@ -163,14 +167,23 @@ def _judged(
     nameless = named > 0.75 and set(own[is_who]) <= BLANKS
     if among_letters.mean() > 0.5 and (nameless or (values % 1).any()):
         return "summary" if row > rows[0] else "maximum"
-    maybe_max = label == "name" and row in (rows[0], *rows[-2:])
+    at_end = row in (rows[0], *rows[-2:])
     if highest == 1 and len(values) > 1 and nameless and row == rows[0]:
         return "maximum"
-    if highest == 1 and maybe_max and request.max_marks is not None:
+    if highest == 1 and label == "name" and at_end and request.max_marks is not None:
         return "maximum"
     finer = (values * 4 % 1 > 0) & ~(seen * 4 % 1 > 0).any(axis=0)
-    strange = (finer | among_letters).mean() >= 0.5 and len(others) > 4 and len(values) > 1
-    named_so = label == "doubtful" or (maybe_max and max(highest, lowest) > 0.8)
+    finer |= np.array(["%" in cell for cell in own[figures]]) & (
+        "%" not in "".join(written.ravel())
+    )
+    has_id = not who or bool(re.search(r"\d", "".join(own[is_who])))
+    unlike = _shape(own[is_who]) not in set(map(_shape, others[:, is_who]))
+    typical = (np.abs(values - pd.DataFrame(seen).mean().to_numpy()) <= 0.5).all()
+    apart = unlike and (highest == 1 or typical) and (values.max() > 1 or row == rows[0])
+    apart |= row == rows[0] and highest == 1 and (values > np.fmax.reduce(seen)).mean() >= 0.5
+    strange = (finer | among_letters).mean() >= 0.5 or (apart and at_end and not has_id)
+    strange = strange and len(others) > 4 and len(values) > 1
+    named_so = label == "doubtful" or (label == "name" and at_end and max(highest, lowest) > 0.8)
     if (nameless or named_so or strange) and not request.person:
         name = (who or list(sample.columns))[0]
         raise ValueError(
@@ -178,3 +191,12 @@ def _judged(
             f"'Maximum' or 'Summary', or delete it. If it is, set person={name!r}."
         )
     return None
+
+
+def _shape(labels: np.ndarray) -> str:
+    """Give the pattern of an id and a name, such as 'A0|Aa Aa' for S12 and Ada Ash."""
+    kinds = (
+        "0" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c
+        for c in "|".join(labels)
+    )
+    return "".join(kind for kind, _ in groupby(kinds))

@@ -243,4 +243,5 @@ def _fill_blanks(
         request.notes.append(
             f"Left {counted(count, 'blank')} out as not administered (blank='wrong' scores them 0)."
         )
-    return marks.mask(blank & marks.columns.isin(wrong), 0.0)
+    filled = np.where(blank.to_numpy() & marks.columns.isin(wrong), 0.0, marks.to_numpy())
+    return pd.DataFrame(filled, marks.index, marks.columns, copy=False)

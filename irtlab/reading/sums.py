@@ -23,15 +23,18 @@ def find_sums(
     names, filled = values.columns, values.notna().to_numpy()
     cells = (values.fillna(0).clip(-1e9, 1e9).to_numpy() * 1e4).round().astype(np.int64)
     probe = np.random.default_rng(0).integers(1, 2**31, len(cells))
-    masks, is_named = [names.isin(pool) for pool in pools], names.isin(named)
+    masks = np.unique([names.isin(pool) for pool in pools], axis=0)
+    sizes, is_named, whole = np.abs(cells).sum(axis=0), names.isin(named), probe @ cells
+    smallest = 0 if (cells < 0).any() or not filled.all() else np.sort(sizes)[:2].sum()
     is_part, maybe = np.ones(len(names), dtype=bool), set()
     sums: dict[str, list[str]] = {}
-    for at in np.abs(cells).sum(axis=0).argsort(kind="stable"):
-        if not cells[:, at].any() or (len(np.unique(cells[:, at])) < 3 and not is_named[at]):
+    for at in sizes.argsort(kind="stable"):
+        could_be = sizes[at] >= smallest and len(np.unique(cells[:, at])) > 2
+        if not sizes[at] or not (could_be or is_named[at]):
             continue
-        reduced = (probe * filled[:, at]) @ cells
+        reduced = whole - probe[~filled[:, at]] @ cells[~filled[:, at]]
         is_part[at] = False
-        for pool in (np.flatnonzero(mask & is_part) for mask in masks):
+        for pool in (np.flatnonzero(mask & is_part) for mask in masks[masks.sum(axis=1).argsort()]):
             running = np.r_[0, reduced[pool].cumsum()]
             for start in np.flatnonzero(np.isin(running + reduced[at], running))[:1]:
                 parts = pool[start : np.flatnonzero(running == running[start] + reduced[at])[-1]]

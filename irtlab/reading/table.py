@@ -1,5 +1,6 @@
 """Find the table in a grid of cells: its header, and the rows and columns that hold something."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -161,10 +162,10 @@ def _header_row(cells: pd.DataFrame) -> int:
     for row in values[:40]:
         filled = [cell for cell in row if cell]
         new = {cell for cell, count in zip(row, counts, strict=True) if cell and count[cell] == 1}
-        figures = [number(cell) for cell in filled if not np.isnan(number(cell))]
+        figures = [figure for figure in map(number, filled) if not math.isnan(figure)]
         counts_up = len(figures) > 2 and figures[0] < 2 and bool((np.diff(figures) > 0).all())
         counts_up &= shapes[re.sub(r"\d", "0", row[0])] < 3 or np.isfinite(number(row[0]))
-        named.append(len(filled) > 1 and any(map(is_person, filled)))
+        named.append(len(filled) > 1 and any(map(is_person, set(filled))))
         all_differ = len(set(filled)) == len(filled) and (len(filled) > 6 or counts_up)
         is_data = len(figures) >= len(filled) / 2 and not (counts_up or named[-1])
         found = len(filled) if all_differ else min(len(new) + 2 * named[-1], len(filled))

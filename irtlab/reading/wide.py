@@ -9,6 +9,7 @@ from .cells import BLANKS, listed, mark
 from .columns import (
     ITEM_LABEL,
     QUESTIONS,
+    id_rank,
     is_background,
     is_person,
     is_total,
@@ -21,6 +22,8 @@ from .keys import FIRST_ROW
 from .request import Request, Sheet
 from .rows import sort_rows
 from .table import Table, check_complete, filled_rows, join_headers
+
+FULL_NAME = re.compile(r"[A-Z][^\W\d]+,? [A-Z][^\W\d]*\.?")
 
 
 def read_wide(table: Table, request: Request) -> Sheet:
@@ -67,12 +70,16 @@ def wide_sheet(table: Table, request: Request, layout: str) -> Sheet:
 
 def _numbers(rows: pd.DataFrame) -> dict[str, float]:
     """Give each column's highest number in these rows, from cells such as '5' or '/5'."""
+    if rows.empty:
+        return {}
     found = rows.map(lambda cell: mark(re.sub(r"^\D*(?=\d)|[^\d%]*$", "", cell))).max()
     return {str(name): float(value) for name, value in found.items() if value > 0}
 
 
 def _key(rows: pd.DataFrame, request: Request) -> dict[str, str]:
     """Read the key's row. Two such rows give two right answers."""
+    if rows.empty:
+        return {}
     differ = (rows.nunique() > 1).mean() > 0.5 > (rows == "").any().mean()
     if len(rows) > 2 or differ:
         raise ValueError(f"Rows {listed(rows.index)} are different keys. Save each version apart.")
@@ -93,12 +100,28 @@ def _check_direction(table: Table, request: Request) -> None:
 
     if request.person or are_questions(others):
         return
-    is_text = labels.is_unique and labels.map(mark).isna().all() and any(others)
-    unnumbered = not any(stem(name) in QUESTIONS for name in others)
-    wider = is_text and unnumbered and len(others) >= len(labels) and not is_person(corner)
-    has_total = any(words(label) in {"total", "total marks", "total score"} for label in labels)
-    has_total = has_total and unnumbered and not any(map(is_total, others))
-    if ITEM_LABEL.fullmatch(words(corner)) or are_questions(list(labels)) or wider or has_total:
+    unnumbered = any(others) and not any(stem(name) in QUESTIONS for name in others)
+    full_names = [
+        sum(map(bool, map(FULL_NAME.fullmatch, x))) / len(x) for x in (others or [""], labels)
+    ]
+    signs = [
+        len(others) >= len(labels)
+        and labels.is_unique
+        and labels.map(mark).isna().all()
+        and not is_person(corner),
+        len(others) > 4
+        and full_names[0] > 0.7
+        and full_names[1] < 0.3
+        and id_rank(corner) not in {0, 1},
+        any(words(label) in {"total", "total marks"} for label in labels)
+        and not any(map(is_total, others))
+        and 2 * len(others) > len(labels),
+    ]
+    if (
+        ITEM_LABEL.fullmatch(words(corner))
+        or are_questions(list(labels))
+        or (unnumbered and any(signs))
+    ):
         raise ValueError(
             "The items seem to be in rows, and the persons in columns. Transpose the table. If "
             f"each row is a person after all, set person={next(iter(table.header))!r}."
