@@ -80,6 +80,13 @@ def test_a_full_report_states_what_the_package_computes():
     assert report.html.count("<svg") == 12 + 2
 
 
+def test_rare_free_answers_are_pooled():
+    options = pd.DataFrame(np.where(simulated(30).values, "A", "B")).add_prefix("q")
+    options["q0"] = ["A"] * 15 + ["oxygen"] * 3 + [f"guess {i}" for i in range(12)]
+    page = irt.make_report(irt.Responses.from_options(options, dict.fromkeys(options, "A"))).html
+    assert "oxygen" in page and "(other)</th><td>40%" in page and "guess " not in page
+
+
 def test_the_model_is_described_by_what_it_allows():
     items = irt.Logistic(difficulty=np.zeros(8), slope=np.linspace(0.3, 3, 8))
     page = irt.make_report(irt.simulate(irt.Model(items), 290, rng=1), kind="exam").html

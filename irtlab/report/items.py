@@ -48,12 +48,7 @@ def with_short_options(data: Responses, marks: Marks) -> Responses:
     for item in data.items:
         if data.options is not None and item in keys:
             key[item] = tuple(map(str, keys[item]))
-            chosen = data.options[item].cat.rename_categories(str)
-            counts = chosen.value_counts()
-            if len(counts) > MOST_OPTIONS:
-                shown = {*counts.index[counts > 1][: MOST_OPTIONS - 1], *key[item]}
-                chosen = chosen.astype(object).where(chosen.isin(shown) | chosen.isna(), OTHER)
-            labels[item] = pd.Categorical(chosen)
+            labels[item] = _commonest(data.options[item], key[item])
         else:
             labels[item] = _in_bands(marks.table[item].to_numpy(float).round(8))
     return Responses(data.scores, options=pd.DataFrame(labels, index=data.persons), key=key)
@@ -113,15 +108,25 @@ def share_of_best(scores: Array, count: float) -> Array:
 def _with_halves(data: Responses) -> pd.DataFrame:
     """The distractor table, with how many chose each option in the lower and the upper half."""
     assert data.options is not None
-    options, halves = distractor_table(data), []
+    options, in_upper = distractor_table(data), {}
     for item, (given, _, _, rest) in zip(data.items, rest_scores(data), strict=True):
-        chosen = data.options[item].cat
-        labels = [BLANK, *chosen.categories]
-        upper = share_of_best(rest, len(rest) / 2)
-        counts = np.bincount(chosen.codes.to_numpy()[given] + 1, upper, len(labels))
-        halves.append(pd.Series(counts, labels).groupby(level=0).sum())
-    upper_half = pd.concat(halves, keys=data.items).reindex(options.index).fillna(0)
-    return options.assign(lower=options["persons"] - upper_half, upper=upper_half)
+        chosen = pd.Categorical(data.options[item])
+        counts = np.bincount(chosen.codes[given] + 1, share_of_best(rest, len(rest) / 2))
+        for label, count in zip([BLANK, *chosen.categories], counts, strict=False):
+            in_upper[item, label] = count
+    upper = np.array([in_upper.get(row, 0.0) for row in options.index])
+    return options.assign(lower=options["persons"] - upper, upper=upper)
+
+
+def _commonest(options: pd.Series, key: tuple[str, ...]) -> "pd.Categorical[str]":
+    """Label the options as text. Where there are many, pool all but the commonest and the key."""
+    chosen = pd.Categorical(options).rename_categories(str)
+    if len(chosen.categories) <= MOST_OPTIONS:
+        return chosen
+    answers = pd.Series(chosen, dtype=object)
+    counts = answers.value_counts()
+    shown = {*counts.index[counts > 1][: MOST_OPTIONS - 1], *key}
+    return pd.Categorical(answers.where(answers.isin(shown) | answers.isna(), OTHER))
 
 
 def _in_bands(marks: Array) -> "pd.Categorical[str]":
