@@ -13,8 +13,10 @@ def ratings() -> Answer:
     mirrored[:, 1] = 6 - given[:, 1]
     right = np.where(given > 0, mirrored, 0)
     mistakes = {
-        "The item tense runs the other way. Name it in reverse=.": given.sum(axis=1),
-        "The 0 was read as a rating. Name it in missing=.": np.where(
+        "The item tense runs the other way. Name it in reverse=, and give scale=.": given.sum(
+            axis=1
+        ),
+        "The 0 is no rating. Name it in missing=, and start the scale at 1.": np.where(
             [False, True, False], 5 - given, given
         ).sum(axis=1),
     }
