@@ -34,7 +34,18 @@ def sheet(header, row="{name},{a},{b},{c},{d}", above="", below=""):
     """The same twelve persons' marks, laid out by a template."""
     lines = [
         row.format(
-            name=name, i=i + 1, a=a, b=b, c=c, d=d, ab=a + b, cd=c + d, t=t, p=4 * t, g=i % 3 + 1
+            name=name,
+            i=i + 1,
+            a=a,
+            b=b,
+            c=c,
+            d=d,
+            ab=a + b,
+            cd=c + d,
+            t=t,
+            p=4 * t,
+            twice=2 * t,
+            g=i % 3 + 1,
         )
         for i, (name, (a, b, c, d), t) in enumerate(zip(NAMES, MARKS, SUMS, strict=True))
     ]
@@ -205,6 +216,8 @@ PLAIN = {
     ),
     "a counter and a class": sheet("No.,Name,Class,Q1,Q2,Q3,Q4", "{i},{name},{g},{a},{b},{c},{d}"),
     "a school type": sheet("Type,Q1,Q2,Q3,Q4", "SUM,{a},{b},{c},{d}"),
+    "a school type last": sheet("Q1,Q2,Q3,Q4,Type", "{a},{b},{c},{d},SUM"),
+    "a percentage twice the total": sheet(Q + ",Total,%", ROW + ",{t},{twice}"),
     "parts under questions": sheet("Name,Q1,,Q2,", above=",a,b,a,b"),
     "parts under repeats": sheet("Name,Q1,Q1,Q2,Q2", above=",a,b,a,b"),
     "numbers under sections": sheet("Name,Section A,,Section B,,Total", ROW + ",{t}", ",1,2,1,2,"),
@@ -356,6 +369,7 @@ def test_ways_to_write_an_absence(read, row):
         (sheet(Q, above="Out of,4,6,5,5"), {}, "column Q4: .* outside the item's marks of 0 to 5"),
         (sheet(Q, "{name},{a},{b},{c},{d}/10"), {}, "whether to count Q4"),
         (sheet("Name,Ratio,Area,Graphs,Proof", ROW + " pts"), {}, "whether to count Proof"),
+        ("id,q2,q1\n1,A,B\n2,B,B\n", {"key": "AB"}, "not in the order of their numbers"),
         (sheet(Q), {"scale": (1, 5)}, "outside the item's marks of 1 to 5"),
         (sheet(Q), {"scale": 5}, "a lowest and a highest"),
         (sheet(Q), {"weights": [1, 2]}, "2 values, but there are 4 items"),

@@ -72,11 +72,12 @@ def doubtful_numbers(
             r = column.corr(sums - column) if len(columns) > 2 and column.count() > 7 else 0.5
         if abs(r) > 0.96 or name in declared:  # a grade or a percentage follows the sum closely
             return abs(r) > 0.96
+        is_code = high <= 1 or (low == 1 and high <= 3)  # as of a flag or a group
         return (
             bool(series or not title or len(declared) > len(columns) / 2)
             or (is_suspect(title) and name not in alike)
             or (abs(high - top) > 1 and tops[high] < 2 and not abs(r) > 0.3)
-            or (top >= 4 and (high <= 1 or (low == 1 and high <= 3)))  # a flag, or a group's code
+            or (is_code and top >= 4 and len(column) > 7)
             or names.index(name) < after
             or low > top
             or high > 100

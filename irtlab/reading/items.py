@@ -94,6 +94,7 @@ def choose_items(
         tries = [
             list(t) for t in dict.fromkeys(tuple(n for n in x if n in values) for x in lists if x)
         ]
+        tries.sort(key=len)
         unmet = [name for name in totals if name not in sums]
         choice = _by_sum(sheet, values, sums, columns, totals, request)
         trial = unmet or doubts, tries, keyed, bool(unmet), request
@@ -110,7 +111,9 @@ def choose_items(
             )
             return choice
         if unmet and tries:
-            items = min(tries, key=lambda items: differs(values[items], values[unmet[-1]]).sum())
+            items = min(
+                tries[::-1], key=lambda items: differs(values[items], values[unmet[-1]]).sum()
+            )
             refuse_text(sheet.body[[name for name in items if name not in keyed]], request)
             _disagree(values[items], values[unmet[-1]], request)
     if asked is None and columns and not sheet.items:

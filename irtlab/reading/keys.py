@@ -194,8 +194,14 @@ def key_for(
             columns,
             numbered(possible),
         )
-        fitting = [names for names in lists if len(names) == size]
+        fitting = [names for names in [*lists, numbered(list(top.columns))] if len(names) == size]
         entries, _ = match_items(request.key, (fitting or [numbered(columns) or columns])[0])
+        places = [int(n[0]) for name in entries if (n := re.search(r"\d{1,9}", bare(name)))]
+        if not asked and places != sorted(places) and sorted(places) == list(range(1, size + 1)):
+            raise ValueError(
+                f"The columns are not in the order of their numbers ({listed(entries)}). Give key= "
+                "by item name, or name the columns with items= if the key follows the file's order."
+            )
     else:
         entries, points = match_items(request.key, list(top.columns))
         sheet.maxima |= points

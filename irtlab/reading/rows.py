@@ -110,7 +110,9 @@ def _labelled(cells: pd.DataFrame, who: list[str]) -> dict[int, str]:
     found = {}
     for row, line in zip(cells.index[look], cells[look].to_dict("records"), strict=True):
         said = [line[n] for n in labels.columns if line[n] not in BLANKS and line[n] != "0"]
-        said = said or [cell for cell in line.values() if cell and np.isnan(mark(cell))][:1]
+        if not any(line[name] for name in labels.columns):  # the label may be in any column
+            texts = [(name, cell) for name, cell in line.items() if cell and np.isnan(mark(cell))]
+            said = [cell for name, cell in texts[:1] if (cells[name].head(200) == cell).sum() < 3]
         label = " ".join(cell for cell in said if np.isnan(number(cell)))
         has_id = len(said) > 1 and any(line[name] not in BLANKS for name in ids)
         may_be_name = ALSO_NAME.fullmatch(words(re.sub(r"\w*\d\w*", "", label)))
