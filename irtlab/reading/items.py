@@ -59,91 +59,113 @@ def named_items(sheet: Sheet, request: Request) -> list[str] | None:
     return [name for name in names if name in chosen]
 
 
+@dataclass
+class Columns:
+    """The columns of numbers, sorted by what their names and values show."""
+
+    values: pd.DataFrame  #: every column that holds numbers, with the keyed ones scored
+    sample: pd.DataFrame  #: enough of its rows to look for patterns
+    keyed: list[str]
+    totals: list[str]  #: named as totals
+    sums: dict[str, list[str]]  #: shown to add up others, with their parts
+    candidates: list[str]  #: neither background, nor totals, nor sums
+    doubts: list[str]  #: those that only a total or the caller can settle
+
+    @property
+    def sure(self) -> list[str]:
+        """The candidates that are not in doubt."""
+        return [name for name in self.candidates if name not in self.doubts]
+
+
 def choose_items(
     sheet: Sheet, values: pd.DataFrame, keyed: list[str], possible: list[str], request: Request
 ) -> Choice:
     """Choose among the columns that hold numbers, where `values` has the keyed ones scored."""
     names, asked = list(sheet.body.columns), named_items(sheet, request)
+    found = _sort_columns(sheet, values, keyed, {*possible, *(asked or ())}, request)
+    choice = None if request.total is False else _by_total(sheet, found, asked, request)
+    if asked:
+        if choice and set(asked) <= set(choice.items):
+            return replace(choice, items=asked)
+        return Choice(asked)
+    if choice:
+        _check_left_out(choice, found, names, request)
+        return choice
+    in_words = [name for name in possible if name not in values and not sheet.items]
+    in_words = doubtful_words(sheet, in_words, numbered(possible))
+    if found.candidates and (doubts := found.doubts + in_words):
+        otherwise = f"if not, {to_paste(found.sure, names)}" if found.sure else "or name fewer"
+        also = " Answers in letters or words also need key= or levels=." if in_words else ""
+        raise ValueError(
+            f"Cannot tell whether to count {listed(doubts)}, and no total settles it. If so, "
+            f"set {to_paste(found.sure + doubts, names)}; {otherwise}.{also}"
+        )
+    return Choice(found.candidates)
+
+
+def _sort_columns(
+    sheet: Sheet, values: pd.DataFrame, keyed: list[str], possible: set[str], request: Request
+) -> Columns:
+    names, sample = list(values.columns), values.iloc[:: len(values) // 300 + 1]
     totals = [name for name in _totals(sheet, request) if name in values and name not in keyed]
-    wanted = {*keyed, *possible, *(asked or ())} - set(totals)
-    columns = [name for name in values.columns if name in wanted]
-    series = keyed or numbered(columns)
-    plain = [name for name in columns if name in keyed or not is_suspect(name)]
-    sample = values.iloc[:: len(values) // 300 + 1]
-    anything = [name for name in values.columns if name in wanted or sample[name].any()]
-    named = [name for name in values.columns if name in totals or "total" in name.casefold()]
-    sums, maybe = find_sums(sample, [columns, plain, series, anything], named)
-    weighted = set(sheet.weights or values.columns)
-    sums = {
-        name: parts for name, parts in sums.items() if name not in keyed and weighted >= {*parts}
-    }
+    wanted = {*keyed, *possible} - set(totals)
+    columns = [name for name in names if name in wanted]
+    pools = [
+        columns,
+        keyed or numbered(columns),
+        [name for name in columns if name in keyed or not is_suspect(name)],
+        [name for name in names if name in wanted or sample[name].any()],  # an item called Age
+    ]
+    named = [name for name in names if name in totals or "total" in name.casefold()]
+    sums, maybe = find_sums(sample, pools, named)
+    weighted = set(sheet.weights or names)  # a sum of weighted subtotals does not show the items
+    sums = {n: parts for n, parts in sums.items() if n not in keyed and weighted >= set(parts)}
     columns = [name for name in columns if name not in sums]
-    twice = [name for name in sums if {name, *sums[name]} <= set(asked or ())]
-    if twice and request.total is not False:
+    doubts = [] if sheet.items else doubtful_numbers(sheet, sample, columns, keyed)
+    doubts += [name for name in columns if name in maybe - {*doubts, *keyed} and not sheet.items]
+    return Columns(values, sample, keyed, totals, sums, columns, doubts)
+
+
+def _by_total(
+    sheet: Sheet, found: Columns, asked: list[str] | None, request: Request
+) -> Choice | None:
+    """Give the items that the file's total confirms, or None if it has none, or refuse."""
+    if twice := [n for n, parts in found.sums.items() if {n, *parts} <= set(asked or ())]:
         raise ValueError(
             f"items= counts {listed(twice)} beside the columns that it adds up. Leave it out, or "
             "set total=False if it is an item."
         )
-
-    doubts = [] if sheet.items else doubtful_numbers(sheet, sample, columns, keyed)
-    doubts += [name for name in columns if name in maybe - {*doubts, *keyed} and not sheet.items]
-    sure = [name for name in columns if name not in doubts]
-    if request.total is not False:
-        declared = [name for name in columns if name in {*keyed, *sheet.maxima, *sheet.weights}]
-        lists = asked, columns, declared, [n for n in columns if n in plain or n in sure], sure
-        tries = [
-            list(t) for t in dict.fromkeys(tuple(n for n in x if n in values) for x in lists if x)
-        ]
-        tries.sort(key=len)
-        unmet = [name for name in totals if name not in sums]
-        choice = _by_sum(sheet, values, sums, columns, totals, request)
-        trial = unmet or doubts, tries, keyed, bool(unmet), request
-        if not choice and _by_trial(sheet, sample, *trial):  # a quick look, and then every row
-            choice = _by_trial(sheet, values, *trial)
-        if choice and asked:
-            return (
-                replace(choice, items=asked) if set(asked) <= set(choice.items) else Choice(asked)
-            )
-        if choice:
-            left = [name for name in columns if name not in [*choice.items, choice.total]]
-            _check_left_out(
-                choice, left, values, keyed + [n for n in series if n in plain], names, request
-            )
-            return choice
-        if unmet and tries:
-            items = min(
-                tries[::-1], key=lambda items: differs(values[items], values[unmet[-1]]).sum()
-            )
-            refuse_text(sheet.body[[name for name in items if name not in keyed]], request)
-            _disagree(values[items], values[unmet[-1]], request)
-    if asked is None and columns and not sheet.items:
-        in_words = [name for name in possible if name not in values]
-        if doubts := doubts + doubtful_words(sheet, in_words, numbered(possible)):
-            otherwise = f"if not, {to_paste(sure, names)}" if sure else "or name fewer"
-            raise ValueError(
-                f"Cannot tell whether to count {listed(doubts)}, and no total settles it. If so, "
-                f"set {to_paste(sure + doubts, names)}; {otherwise}."
-                + " Answers in letters or words also need key= or levels=."
-                * bool({*doubts} & {*in_words})
-            )
-    return Choice(asked or columns)
+    if choice := _by_sum(sheet, found, request):
+        return choice
+    declared, sure = {*found.keyed, *sheet.maxima, *sheet.weights}, found.sure
+    lists = [
+        [name for name in asked or () if name in found.values],
+        found.candidates,
+        [name for name in found.candidates if name in declared],
+        [name for name in found.candidates if name in sure or not is_suspect(name)],
+        sure,
+    ]
+    tries = sorted(map(list, dict.fromkeys(tuple(items) for items in lists if items)), key=len)
+    unmet = [name for name in found.totals if name not in found.sums]
+    trial = unmet or found.doubts, tries, found.keyed, bool(unmet), request
+    choice = _by_trial(sheet, found.sample, *trial) and _by_trial(sheet, found.values, *trial)
+    if not choice and unmet and tries:
+        total = found.values[unmet[-1]]
+        nearest = min(tries[::-1], key=lambda items: differs(found.values[items], total).sum())
+        refuse_text(sheet.body[[name for name in nearest if name not in found.keyed]], request)
+        _disagree(found.values[nearest], total, request)
+    return choice
 
 
-def _by_sum(
-    sheet: Sheet,
-    values: pd.DataFrame,
-    sums: dict[str, list[str]],
-    columns: list[str],
-    totals: list[str],
-    request: Request,
-) -> Choice | None:
+def _by_sum(sheet: Sheet, found: Columns, request: Request) -> Choice | None:
     """Take the parts of the widest sum as the items, if it is the total of the whole test."""
+    values, sums, totals = found.values, found.sums, found.totals
     own = [name for name in totals if name in sums]
     among = own if isinstance(request.total, str) else list(sums)
     if not among:
         return None
     total = max(among, key=lambda name: (len(sums[name]), name in totals))
-    parts, whole = set(sums[total]), set(sums[total]) >= set(columns)
+    parts, whole = set(sums[total]), set(sums[total]) >= set(found.candidates)
     rivals = [
         n for n in totals if n not in [*sums, *parts] and not factor(values[n], values[total])
     ]
@@ -204,18 +226,14 @@ def _weighings(
             yield {}, reverse_and_weigh(marks, declared_scales(marks, {}, trial), {}, trial)
 
 
-def _check_left_out(
-    choice: Choice,
-    left: list[str],
-    values: pd.DataFrame,
-    series: list[str],
-    names: list[str],
-    request: Request,
-) -> None:
+def _check_left_out(choice: Choice, found: Columns, names: list[str], request: Request) -> None:
     """Refuse a total that skips one of a series of items, and point out any other that it skips."""
-    stems = {stem(name) for name in choice.items} - {None}
-    left = [name for name in left if not factor(values[name], values[choice.items].sum(axis=1))]
-    if kin := [n for n in left if n in series or (stem(n) in stems and not is_suspect(n))]:
+    stems, sums = {stem(n) for n in choice.items} - {None}, found.values[choice.items].sum(axis=1)
+    left = [name for name in found.candidates if name not in {*choice.items, choice.total}]
+    left = [name for name in left if not factor(found.values[name], sums)]
+    series = set(found.keyed or numbered(found.candidates))
+    kin = [name for name in left if name in series or stem(name) in stems]
+    if kin := [name for name in kin if name in found.keyed or not is_suspect(name)]:
         raise ValueError(
             f"{choice.total} does not count {listed(kin)}. To follow it, set "
             f"{to_paste(choice.items, names)}; to count every item, "

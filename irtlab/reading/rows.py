@@ -150,43 +150,39 @@ def _judged(
 ) -> str | None:
     """Judge a row by its numbers: give its kind, or None for a person, or refuse it."""
     cells, is_who = sample.to_numpy(), sample.columns.isin(who)
-    own, others = (
-        cells[sample.index == row][0],
-        cells[sample.index.isin(rows) & (sample.index != row)],
-    )
+    own = cells[sample.index == row][0]
+    others = cells[sample.index.isin(rows) & (sample.index != row)]
     values = np.array([mark(cell.strip("/()[] ")) for cell in own])
     figures = np.isfinite(values) & ~is_who
     if not figures.any() or len(others) < 2:
         return None
     values, written = values[figures], others[:, figures]
     seen = each(pd.Series(written.ravel()), mark, float).to_numpy().reshape(written.shape)
-    highest, lowest = (
-        (values >= np.fmax.reduce(seen)).mean(),
-        (values <= np.fmin.reduce(seen)).mean(),
-    )
-    among_letters = np.isnan(seen).all(axis=0) & (written != "").any(axis=0)
-    named = (others[:, is_who] != "").any(axis=1).mean()
-    nameless = named > 0.75 and set(own[is_who]) <= BLANKS
+    best, worst = np.fmax.reduce(seen), np.fmin.reduce(seen)
+    is_first, at_end = row == rows[0], row in (rows[0], *rows[-2:])
+    is_top = bool((values >= best).all())
+    among_letters = np.isnan(best) & (written != "").any(axis=0)
+    nameless = set(own[is_who]) <= BLANKS and (others[:, is_who] != "").any(axis=1).mean() > 0.75
+
     if among_letters.mean() > 0.5 and (nameless or (values % 1).any()):
-        return "summary" if row > rows[0] else "maximum"
-    at_end = row in (rows[0], *rows[-2:])
-    if highest == 1 and len(values) > 1 and nameless and row == rows[0]:
+        return "maximum" if is_first else "summary"
+    if is_top and is_first and nameless and len(values) > 1:
         return "maximum"
-    if highest == 1 and label == "name" and at_end and request.max_marks is not None:
+    if is_top and at_end and label == "name" and request.max_marks is not None:
         return "maximum"
+
+    # None of these proves anything, so they lead only to a question.
+    extreme = max((values >= best).mean(), (values <= worst).mean()) > 0.8
+    by_label = nameless or label == "doubtful" or (label == "name" and at_end and extreme)
     finer = (values * 4 % 1 > 0) & ~(seen * 4 % 1 > 0).any(axis=0)
-    finer |= np.array(["%" in cell for cell in own[figures]]) & (
-        "%" not in "".join(written.ravel())
-    )
-    has_id = not who or bool(re.search(r"\d", "".join(own[is_who])))
-    unlike = _shape(own[is_who]) not in set(map(_shape, others[:, is_who]))
-    typical = (np.abs(values - pd.DataFrame(seen).mean().to_numpy()) <= 0.5).all()
-    apart = unlike and (highest == 1 or typical) and (values.max() > 1 or row == rows[0])
-    apart |= row == rows[0] and highest == 1 and (values > np.fmax.reduce(seen)).mean() >= 0.5
-    strange = (finer | among_letters).mean() >= 0.5 or (apart and at_end and not has_id)
-    strange = strange and len(others) > 4 and len(values) > 1
-    named_so = label == "doubtful" or (label == "name" and at_end and max(highest, lowest) > 0.8)
-    if (nameless or named_so or strange) and not request.person:
+    percent = np.array(["%" in cell for cell in own[figures]]) & ("%" not in "".join(written.flat))
+    by_values = (finer | percent | among_letters).mean() >= 0.5
+    if at_end and who and not re.search(r"\d", "".join(own[is_who])):  # it has no id
+        typical = (np.abs(values - pd.DataFrame(seen).mean().to_numpy()) <= 0.5).all()
+        unlike = _shape(own[is_who]) not in set(map(_shape, others[:, is_who]))
+        by_values |= unlike and (is_top or typical) and (values.max() > 1 or is_first)
+        by_values |= is_first and is_top and (values > best).mean() >= 0.5
+    if (by_label or (by_values and len(others) > 4 and len(values) > 1)) and not request.person:
         name = (who or list(sample.columns))[0]
         raise ValueError(
             f"Row {row} may not be a person ({listed(own[figures], 4)}). If it is not, label it "

@@ -1,6 +1,7 @@
 """The plain layout: a row for each person and a column for each item."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -93,35 +94,27 @@ def _key(rows: pd.DataFrame, request: Request) -> dict[str, str]:
 def _check_direction(table: Table, request: Request) -> None:
     """Refuse a table that may have a column for each person."""
     corner, *others = table.header.values()
-    labels = table.body.iloc[:200, 0]
+    labels = list(table.body.iloc[:200, 0])
 
-    def are_questions(cells: list[str]) -> bool:
-        return sum(stem(cell) in QUESTIONS - {""} for cell in cells) > len(cells) / 2
+    def share(cells: list[str], test: Callable[[str], object]) -> float:
+        return sum(bool(test(cell)) for cell in cells) / max(len(cells), 1)
 
-    if request.person or are_questions(others):
+    def is_question(cell: str) -> bool:
+        return stem(cell) in QUESTIONS - {""}
+
+    if request.person or share(others, is_question) > 0.5:
         return
-    unnumbered = any(others) and not any(stem(name) in QUESTIONS for name in others)
-    full_names = [
-        sum(map(bool, map(FULL_NAME.fullmatch, x))) / len(x) for x in (others or [""], labels)
-    ]
-    signs = [
-        len(others) >= len(labels)
-        and labels.is_unique
-        and labels.map(mark).isna().all()
-        and not is_person(corner),
-        len(others) > 4
-        and full_names[0] > 0.7
-        and full_names[1] < 0.3
-        and id_rank(corner) not in {0, 1},
-        any(words(label) in {"total", "total marks"} for label in labels)
-        and not any(map(is_total, others))
-        and 2 * len(others) > len(labels),
-    ]
-    if (
-        ITEM_LABEL.fullmatch(words(corner))
-        or are_questions(list(labels))
-        or (unnumbered and any(signs))
-    ):
+    in_rows = bool(ITEM_LABEL.fullmatch(words(corner))) or share(labels, is_question) > 0.5
+    if any(others) and not any(stem(name) in QUESTIONS for name in others):
+        in_words = len(set(labels)) == len(labels) and np.isnan(list(map(mark, labels))).all()
+        if in_words and len(others) >= len(labels) and not is_person(corner):
+            in_rows = True
+        if len(others) > 4 and id_rank(corner) not in {0, 1}:
+            across, down = (share(cells, FULL_NAME.fullmatch) for cells in (others, labels))
+            in_rows |= across > 0.7 and down < 0.3
+        if 2 * len(others) > len(labels) and not any(map(is_total, others)):
+            in_rows |= any(words(label) in {"total", "total marks"} for label in labels)
+    if in_rows:
         raise ValueError(
             "The items seem to be in rows, and the persons in columns. Transpose the table. If "
             f"each row is a person after all, set person={next(iter(table.header))!r}."
