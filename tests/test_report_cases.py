@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -115,3 +116,13 @@ def test_an_exports_names_are_in_the_scores_alone(report, file):
     text, scores = report(EXPORTS / file, "--cut", 3)
     assert scores["name"].notna().all()
     assert not any(name in text for name in scores["name"])
+
+
+@pytest.mark.parametrize("ids", [[f"S{i:03}" for i in range(12)], range(20231, 20243)])
+@pytest.mark.parametrize(
+    "items", [range(1, 7), ["Algebra", "Essay", "Lab", "Oral", "Proofs", "Graphs"]]
+)
+def test_students_in_columns_under_an_empty_corner_get_no_page(report, tmp_path, ids, items):
+    marks = np.random.default_rng(0).integers(0, 6, (6, 12))
+    pd.DataFrame(marks, items, ids).to_csv(tmp_path / "exam.csv")
+    assert report(tmp_path / "exam.csv") is None

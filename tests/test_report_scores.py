@@ -8,6 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from test_groups import two_booklets
 
 import irtlab as irt
 from irtlab.command import main
@@ -177,3 +178,11 @@ def test_the_command_takes_the_facts_of_a_test(capsys):
     assert pd.read_csv("s.csv")["sum_score"].tolist() == (table @ [0, 1, 1, 2.5]).tolist()
     assert main(["report", "exam.csv", "--scale", "five"]) == 2
     assert "--scale cannot be 'five'" in capsys.readouterr().err
+
+
+def test_the_page_tells_of_unequal_groups_and_of_booklets_that_it_cannot_judge():
+    page = irt.make_report(irt.Responses(two_booklets(0, gap=0.5)[0])).html
+    assert "are 0.5 standard deviations apart" in page
+    assert "deviations apart" not in irt.make_report(irt.Responses(two_booklets(0)[0])).html
+    loose = irt.make_report(irt.Responses(two_booklets(0, routing_noise=2, common=10)[0]))
+    assert "cannot tell a routed test" in loose.html and loose.scores["ability"].isna().all()

@@ -20,7 +20,7 @@ from .columns import ITEM_LABEL, is_person, words
 from .request import find
 
 Rows = list[Sequence[Any]]
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932"]
 KEY_SHEET = re.compile(r"(answer|answers|scoring)?[ _-]?keys?|solutions?", re.IGNORECASE)
 
 
@@ -92,12 +92,17 @@ def _delimited(path: Path, delimiter: str | None, encoding: str | None) -> Itera
             raw.decode(encoding)
             if encoding
             else str(
-                charset_normalizer.from_bytes(raw, steps=1, chunk_size=1, cp_isolation=ENCODINGS)[0]
+                min(
+                    charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=9),
+                    key=lambda match: (
+                        not match.encoding.startswith("utf")
+                    ),  # valid Unicode is Unicode
+                )
             )
         )
-    except (LookupError, UnicodeError) as error:
+    except (LookupError, ValueError) as error:
         raise ValueError(
-            f"{path.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as "
+            f"{path.name} is not text in {encoding or 'a common encoding'}. Save it as "
             "CSV UTF-8 or .xlsx, or name its encoding with encoding=."
         ) from error
     content = content.replace("\0", "").removeprefix("\ufeff")

@@ -105,9 +105,16 @@ def _check_direction(table: Table, request: Request) -> None:
     if request.person or share(others, is_question) > 0.5:
         return
     in_rows = bool(ITEM_LABEL.fullmatch(words(corner))) or share(labels, is_question) > 0.5
-    if any(others) and not any(stem(name) in QUESTIONS for name in others):
-        in_words = len(set(labels)) == len(labels) and np.isnan(list(map(mark, labels))).all()
-        if in_words and len(others) >= len(labels) and not is_person(corner):
+    headings = [name for name in others if not mark(name) >= 1000]  # larger ones may be ids
+    if any(others) and not any(stem(name) in QUESTIONS for name in headings):
+        in_words = np.isnan(list(map(mark, labels))).all()
+        counted = labels == [str(number) for number in range(1, len(labels) + 1)]
+        if (
+            len(set(labels)) == len(labels)
+            and (in_words or counted)
+            and len(others) >= len(labels)
+            and not is_person(corner)
+        ):
             in_rows = True
         if len(others) > 4 and id_rank(corner) not in {0, 1}:
             across, down = (share(cells, FULL_NAME.fullmatch) for cells in (others, labels))

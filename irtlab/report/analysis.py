@@ -9,8 +9,8 @@ import pandas as pd
 from ..core.base import finite
 from ..core.messages import listing, quietly, warn
 from ..core.responses import MISSING, Responses
-from ..methods.fit import LikelihoodFit
 from ..methods.kernel import KernelFit, fit_kernel
+from ..methods.marginal.result import MarginalFit
 from ..theory.item_analysis import Alpha, alpha_of_table
 from ..theory.scores import reliability
 from . import models, precision
@@ -35,7 +35,7 @@ class Analysis:
     cut: float | None = None
     passed: pd.Series | None = None  #: for the same persons as the totals
     alpha: Alpha | None = None
-    fit: LikelihoodFit | None = None
+    fit: MarginalFit | None = None
     no_fit: str = ""  #: why there is no model
     abilities: pd.DataFrame | None = None
     curves: KernelFit | None = None
@@ -127,11 +127,11 @@ def _checked_cut(given: float, marks: Marks, one_test: bool) -> float | None:
     return cut
 
 
-def _add_model(result: Analysis, fit: LikelihoodFit) -> None:
+def _add_model(result: Analysis, fit: MarginalFit) -> None:
     marks, cut = result.marks, None
     result.abilities = fit.abilities()[["estimate", "se"]][result.data.answered > 0]
     if result.size >= models.FOR_CURVES:
-        result.curves = fit_kernel(result.labelled, ranking="rest")
+        result.curves = fit_kernel(result.labelled, ranking="rest", groups=fit.groups.member)
     if result.totals is not None:
         cut = None if result.cut is None else math.ceil(marks.points(result.cut - EXACT))
         table = precision.by_score(fit.model, cut)

@@ -7,8 +7,9 @@ import pandas as pd
 
 from ..core.responses import MISSING, Responses
 from ..methods.davidian import fit_davidian
-from ..methods.fit import Fit, LikelihoodFit
+from ..methods.fit import Fit
 from ..methods.kernel import fit_kernel
+from ..methods.marginal.result import MarginalFit
 from ..methods.parametric import fit_2pl, fit_3pl, fit_rasch
 from ..theory.decisions import accuracy, consistency
 from ..theory.scores import reliability
@@ -38,19 +39,20 @@ def answers_per_item(data: Responses) -> int:
     return int(np.median((data.values != MISSING).sum(axis=0)))
 
 
-def choose_model(data: Responses) -> LikelihoodFit:
+def choose_model(data: Responses) -> MarginalFit:
     """Fit the models that the sample can support, and keep the converged one of lowest BIC."""
     size, varying = answers_per_item(data), int((data.scores.nunique() > 1).sum())
     fits = [fit_rasch(data)]
+    groups = fits[0].groups.member  # whatever the booklets called for holds for every model
     if size >= FOR_SLOPES and varying >= 3:
-        fits.append(fit_2pl(data))
+        fits.append(fit_2pl(data, groups=groups))
     if size >= FOR_GUESSING and varying >= 10 and data.values.max() == 1:
-        fits.append(fit_3pl(data, guessing_prior=(5, 17)))
+        fits.append(fit_3pl(data, guessing_prior=(5, 17), groups=groups))
     return min(fits, key=lambda fit: (not fit.converged, fit.criteria()["bic"]))
 
 
 def compare_methods(
-    fit: LikelihoodFit, rest_kernel: Fit, cut: int | None, one_test: bool
+    fit: MarginalFit, rest_kernel: Fit, cut: int | None, one_test: bool
 ) -> Comparison:
     """Set the report's conclusions beside those with free item curves and a free population.
 
@@ -60,9 +62,10 @@ def compare_methods(
     data = fit.data
     step = -(-len(data) // MOST_COMPARED)
     sample = data if step == 1 else data.select(slice(None, None, step))
-    items = "rasch" if fit.method == "Rasch" else "2pl"  # with guessing it takes ten times as long
-    davidian = fit_davidian(sample, degree=4, items=items, starts=20)
-    rivals = [("model", fit), ("kernel", fit_kernel(data)), ("kernel", rest_kernel)]
+    items = "rasch" if fit.method in ("Rasch", "Partial credit") else "2pl"  # guessing is too slow
+    groups = fit.groups.member
+    davidian = fit_davidian(sample, degree=4, items=items, starts=20, groups=groups[::step])
+    rivals = [("model", fit), ("kernel", fit_kernel(data, groups=groups)), ("kernel", rest_kernel)]
     rivals += [("Davidian", davidian)] * davidian.converged
 
     rows, tops = [], []
