@@ -34,7 +34,9 @@ def text(value: object) -> str:
 
 
 def number(cell: str) -> float:
-    """Read a number with a decimal point or comma; anything else is NaN."""
+    """Read a number with a decimal point or comma, or such as '2½'; anything else is NaN."""
+    if parts := re.fullmatch(r"(-?)(\d{0,3}) ?([¼½¾⅓⅔])", cell):
+        return (int(parts[2] or 0) + unicodedata.numeric(parts[3])) * (-1 if parts[1] else 1)
     return float(cell.replace(",", ".")) if re.fullmatch(NUMBER, cell) else math.nan
 
 

@@ -31,7 +31,6 @@ BACKGROUND = re.compile(
     r"|(school|class|section|group|cohort|booklet|book|stud)( ?(id|no|number|code|type|name))?"
     r"|id(book|school|class|stud)|(tutor|year|age) group|female|male|race|education|dob|year"
     r"|semester|teacher|tutor|seat|room|period|condition|version|wave|date|timestamp|attempt|status"
-    r""
     r"|(s|sl|sr|serial|row) no|no|nr|comments?|notes|remarks?"
     r"|grade|letter grade|rank|gpa|percentile|pass|passed|pass fail|theta"
     r"|geschlecht|alter|gruppe|klasse|sexe|âge|groupe|classe|sexo|género|edad|grupo|leeftijd|kön"
@@ -105,7 +104,7 @@ def who_columns(body: pd.DataFrame) -> list[str]:
     def is_labels(name: str) -> bool:
         cells = body[name].head(200)
         cells = cells[cells != ""]
-        is_text = ~cells.str.fullmatch(r"[-+'\d.,%/ ]+")
+        is_text = ~cells.str.fullmatch(r"[-+'\d.,%/ ¼½¾⅓⅔]+")
         return cells.nunique() > max(5, 0.7 * len(cells)) and is_text.mean() > 0.7
 
     first = [n for n in body.columns[:2] if not is_background(n) and stem(n) not in QUESTIONS]

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from .cells import BLANKS
+from .cells import BLANKS, mark
 from .columns import bare, is_background, is_person, numbered, stem, words
 from .request import Sheet
 
@@ -14,6 +14,7 @@ SUMMED = re.compile(r"%|total|\b(percent|percentage|part|section|score|bonus|gra
 SUSPECT = re.compile(
     rf"{SUMMED.pattern}|\b(sum|marks?|points|pct|mean|average|avg|level|band|rank|position|overall"
     r"|final|scaled|weighted|raw|correct|wrong|max|maximum|possible|out|extra|penalty|late|days"
+    r"|penalties|deductions?|minus"
     r"|attendance|absences?|absent|target|predicted|previous|prior|last|baseline|hw|homework|effort"
     r"|id|no|nr|number|code|index|row|group|class|set|form|team|table|house|school|year|term|age"
     r"|gender|sex|consent|language|weight|version|time|rt|duration|minutes|mins|seconds|date"
@@ -22,9 +23,40 @@ SUSPECT = re.compile(
 COULD_BE_RATED = {"teacher", "tutor", "room", "class", "school", "notes", "comments", "education"}
 REMARK = r"(comments?|feedback|notes?)$"
 YES_OR_NO = {"Y", "N", "y", "n", "Yes", "No", "yes", "no"}
-NEARLY_A_MARK = re.compile(
-    r"[\d.,]* ?(/ ?\d+|[½¼¾*✓✔✗✘])|[\d.,]+( \D{1,8}|\D{2,8})|[^\w\s] ?[\d.,]+"
+NEARLY_A_MARK = re.compile(r"[\d.,]* ?(/ ?\d+|[*✓✔✗✘])|[\d.,]+( \D{1,8}|\D{2,8})|[^\w\s] ?[\d.,]+")
+
+TIMES = r"(?<![^ (])([x\N{MULTIPLICATION SIGN}] ?\d|\d[x\N{MULTIPLICATION SIGN}](?![^ )]))"
+RULE = re.compile(
+    rf"(?i){TIMES}|\d ?%|(?<![^ (])[-+]\d|\b(drop(s|ped)?|lowest|worst|best|doubled?|twice|counts?"
+    r"|weight\w+|penal\w+|deduct\w*|minus|loses?|late|bonus|capped|ignored?|excluded?|optional"
+    r"|(top|any|only) (\d|two|three|four|five)"
+    r"|marks? (off|each|per|for)|besten?|doppelt|abzug|meilleure?s?|coef\w*|mejor(es)?|doble)\b"
 )
+
+
+def possible_rules(aside: pd.DataFrame, body: pd.DataFrame, header: dict[str, str]) -> list[str]:
+    """Point to text that may be a scoring rule: by its terms, or as a sentence in any language."""
+    series, found = set(numbered(list(header))), []
+    for name, title in header.items():
+        if re.search(rf"(?i)\w \(?{TIMES}[\d.,)]*$|\(.*\b(double|twice|coef)", title[:80]):
+            found.append(f"The heading {title[:80]!r}")
+        elif re.search(REMARK, words(title)):
+            said = [c for c in body[name].unique() if re.search(r"(^|[ (])[-+]\d", c)]
+            found += [f"The remark {cell[:80]!r}" for cell in said[:1]]
+        elif name not in series and (body[name].to_numpy() != "").sum() < (1 if title else 3):
+            said = [cell[:80] for cell in (title, *body[name].unique()) if RULE.search(cell)]
+            found += [f"The remark {cell!r}" for cell in said if len(cell.split()) > 2]
+    for row, line in zip(aside.index, aside.to_numpy(), strict=True):
+        cells = [cell[:300] for cell in line if cell]
+        text = " ".join(cells)
+        terms = re.findall(r"[\u3040-\u9fff]{2}|\b[^\W\d]+\b", text)
+        is_title = row == 1 and not re.search(r"\((\S+ ){3}", text)  # which may be longer
+        is_prose = len(terms) > (6 if is_title else 3) and not all(t[0].isupper() for t in terms)
+        names_item = row != 1 and any(not word.isdigit() for word in series & set(text.split()))
+        is_numbers = sum(mark(cell) > 0 for cell in cells) > max(2, len(line) / 2)
+        if is_numbers or (len(cells) < 4 and (RULE.search(text) or is_prose or names_item)):
+            found.append(f"Row {row} ({text[:80]!r})")
+    return found
 
 
 def is_suspect(name: str) -> bool:
@@ -76,7 +108,8 @@ def doubtful_numbers(
         return (
             bool(series or not title or len(declared) > len(columns) / 2)
             or (is_suspect(title) and name not in alike)
-            or (abs(high - top) > 1 and tops[high] < 2 and not abs(r) > 0.3)
+            or (abs(high - top) > 1 and tops[high] < 2 and not r > 0.3)
+            or (3 * high <= top and (column.fillna(0) == 0).mean() > 0.4 and not r > 0.5)
             or (is_code and top >= 4 and len(column) > 7)
             or names.index(name) < after
             or low > top

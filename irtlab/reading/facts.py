@@ -27,13 +27,14 @@ def by_item(given: Any, items: list[str], argument: str) -> dict[str, Any]:
     return dict(zip(items, given, strict=True))
 
 
-def positive(given: Any, items: list[str], argument: str) -> dict[str, float]:
-    """Give each item's number from weights= or max_marks=."""
+def amounts(given: Any, items: list[str], argument: str) -> dict[str, float]:
+    """Give each item's number from weights= or max_marks=. Only a weight may be negative."""
     values = {i: finite(f"{argument}=", v) for i, v in by_item(given, items, argument).items()}
-    if bad := [item for item, value in values.items() if value.size > 1 or value[0] <= 0]:
+    signed = argument == "weights"
+    if bad := [i for i, v in values.items() if v.size > 1 or not (v[0] if signed else v[0] > 0)]:
         raise ValueError(
-            f"{argument}= needs one number above 0 for {listed(bad)}. To leave an item out, name "
-            "the others with items=."
+            f"{argument}= needs one number above 0{', or below 0 to subtract,' * signed} for "
+            f"{listed(bad)}. To leave an item out, name the others with items=."
         )
     return {item: value.item() for item, value in values.items()}
 
@@ -44,7 +45,7 @@ def declared_scales(
     """Give each item's lowest and highest mark, where the file or an argument declares them."""
     items = list(marks.columns)
     maxima = dict.fromkeys(items, len(request.levels) - 1) if request.levels else maxima
-    tops = {**maxima, **positive(request.max_marks, items, "max_marks")}
+    tops = {**maxima, **amounts(request.max_marks, items, "max_marks")}
     scales = {i: (float(np.fmin(marks[i].min(), 0)), tops[i]) for i in items if i in tops}
     for item, ends in by_item(request.scale, items, "scale").items():
         if len(pair := finite("scale=", ends)) != 2 or pair[0] >= pair[1]:
@@ -81,11 +82,12 @@ def reverse_and_weigh(
     if changed:
         how = [f"{item[:30]} (x became {sum(scales[item]):g} - x)" for item in changed]
         request.notes.append(f"Reversed {', '.join(how)}.")
-    weights = {**weights, **positive(request.weights, items, "weights")}
+    weights = {**weights, **amounts(request.weights, items, "weights")}
     if weights := {item: weights[item] for item in items if weights.get(item, 1) != 1}:
         request.notes.append(f"Weighted {listed(f'{i} by {w:.4g}' for i, w in weights.items())}.")
     for item, weight in weights.items():
-        changed[item] = changed.get(item, marks[item]) * weight
+        changed[item] = changed.get(item, marks[item]) * weight + 0.0
         if item in scales:
-            scales[item] = scales[item][0] * weight, scales[item][1] * weight
+            low, high = sorted(end * weight + 0.0 for end in scales[item])
+            scales[item] = low, high
     return marks.assign(**changed) if changed else marks

@@ -1,8 +1,9 @@
 """Settle which columns are items: by the file's own total, by plain evidence, or by asking."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -95,7 +96,8 @@ def choose_items(
     in_words = doubtful_words(sheet, in_words, numbered(possible))
     if found.candidates and (doubts := found.doubts + in_words):
         otherwise = f"if not, {to_paste(found.sure, names)}" if found.sure else "or name fewer"
-        also = " Answers in letters or words also need key= or levels=." if in_words else ""
+        also = " Answers in letters or words also need key= or levels= (see scale=)."
+        also = also if in_words else " To subtract a penalty, set weights={'its name': -1}."
         raise ValueError(
             f"Cannot tell whether to count {listed(doubts)}, and no total settles it. If so, "
             f"set {to_paste(found.sure + doubts, names)}; {otherwise}.{also}"
@@ -108,7 +110,12 @@ def _sort_columns(
 ) -> Columns:
     names, sample = list(values.columns), values.iloc[:: len(values) // 300 + 1]
     totals = [name for name in _totals(sheet, request) if name in values and name not in keyed]
-    wanted = {*keyed, *possible} - set(totals)
+    given = [*request.reverse, *(request.weights if isinstance(request.weights, Mapping) else ())]
+    meant = set()  # an argument that names a column says that it is an item
+    for entry in (entry for entry in given if not str(entry).replace(":", "").isdigit()):
+        with suppress(ValueError):
+            meant |= set(find([entry], names, "items"))
+    wanted = {*keyed, *possible, *meant} - set(totals)
     columns = [name for name in names if name in wanted]
     pools = [
         columns,
@@ -123,7 +130,9 @@ def _sort_columns(
     columns = [name for name in columns if name not in sums]
     doubts = [] if sheet.items else doubtful_numbers(sheet, sample, columns, keyed)
     doubts += [name for name in columns if name in maybe - {*doubts, *keyed} and not sheet.items]
-    return Columns(values, sample, keyed, totals, sums, columns, doubts)
+    return Columns(
+        values, sample, keyed, totals, sums, columns, [n for n in doubts if n not in meant]
+    )
 
 
 def _by_total(
@@ -194,7 +203,7 @@ def _by_trial(
         for items in ([name for name in items if name != total] for items in tries):
             if len(items) < 2 or (not exactly and column.nunique() < 5):
                 continue
-            for weights, marks in _weighings(sheet, values[items], keyed, request):
+            for weights, marks in _weighings(sheet, values[items], values[total], keyed, request):
                 within = 10 * ROUNDING if in_tenths else ROUNDING
                 if not differs(marks, values[total], within).any() or unrounded(
                     marks, values[total]
@@ -210,10 +219,14 @@ def _by_trial(
 
 
 def _weighings(
-    sheet: Sheet, marks: pd.DataFrame, keyed: list[str], request: Request
+    sheet: Sheet, marks: pd.DataFrame, total: pd.Series, keyed: list[str], request: Request
 ) -> Iterator[tuple[dict[str, float], pd.DataFrame]]:
     """Give the marks under each way in which the file's total may have been made from them."""
     yield {}, marks
+    excess = (marks.sum(axis=1) - total).dropna()
+    is_penalty = marks.loc[excess.index].fillna(0).mul(2).sub(excess, axis=0).abs().max() < ROUNDING
+    for name in marks.columns[is_penalty].difference(keyed):
+        yield {name: -1.0}, marks.assign(**{name: -marks[name]})
     given = pd.Series(sheet.weights or sheet.maxima, dtype=float).reindex(marks.columns)
     out_of = pd.Series(sheet.maxima, dtype=float).reindex(marks.columns)
     shares = [given / 100, given / given.sum(), given / out_of, 100 * given / out_of]
@@ -231,6 +244,14 @@ def _check_left_out(choice: Choice, found: Columns, names: list[str], request: R
     stems, sums = {stem(n) for n in choice.items} - {None}, found.values[choice.items].sum(axis=1)
     left = [name for name in found.candidates if name not in {*choice.items, choice.total}]
     left = [name for name in left if not factor(found.values[name], sums)]
+    for two in combinations(left[-6:], 2):
+        pair = found.values[list(two)]
+        if (pair.abs().sum() > 0).all() and not differs(pair, sums).any() and not request.total:
+            net = pair.sum().idxmax()
+            raise ValueError(
+                f"{net} is {choice.total} less another column. Say which is the result, with "
+                f"total={net!r} or total={choice.total!r}."
+            )
     series = set(found.keyed or numbered(found.candidates))
     kin = [name for name in left if name in series or stem(name) in stems]
     if kin := [name for name in kin if name in found.keyed or not is_suspect(name)]:
@@ -256,5 +277,6 @@ def _disagree(marks: pd.DataFrame, total: pd.Series, request: Request) -> None:
     else:
         raise ValueError(
             f"{mismatch(marks, total)} Correct the file, or say how its total is made with items=, "
-            "weights=, reverse= or missing=. To ignore that column, set total=False."
+            "weights= (below 0 for a penalty), reverse= or missing=. To ignore "
+            "that column, set total=False."
         )

@@ -22,7 +22,7 @@ KEY_LABEL = re.compile(
     r"|(muster)?lösung(en)?|corrigé|clave|gabarito|facit"
 )
 WORTH = "marks|points?|pts|punkte|punktzahl"
-WEIGHT = "weights?|weighting|weightage|multiplier|coefficient|gewicht|gewichtung"
+WEIGHT = "weights?|weighting|weightage|multiplier|coeff?|coefficients?|gewicht|gewichtung"
 EITHER = re.compile(r"\s*(?:[,;/]|\bor\b|\bOR\b)\s*|\s+")
 
 Entry = str | tuple[str, ...]  # text that may name two answers, or labels to take as they are
@@ -180,9 +180,14 @@ def key_for(
         entries = {name: sheet.key[name] for name in {*possible, *columns} if sheet.key.get(name)}
         entries = {name: entries[name] for name in top.columns if name in entries}
         entries = {n: e for n, e in entries.items() if not KEY_LABEL.fullmatch(words(str(e)))}
-        for name in set(entries) - set(in_words) if len(in_words) > len(entries) / 2 else ():
-            if number(str(entries[name])) >= numbers(top[name]).max():  # an essay's full marks
-                del entries[name]
+        full = [n for n in entries if number(str(entries[n])) >= numbers(top[n]).max()]
+        if len(in_words) > len(entries) / 2:  # beside letters, these are essays' full marks
+            entries = {n: entry for n, entry in entries.items() if n in in_words or n not in full}
+        elif len(full) > 0.7 * len(entries) and any(number(str(entries[n])) > 1 for n in full):
+            raise ValueError(
+                f"The key's row may hold maximum marks ({listed(entries.values(), 4)}). If so, "
+                "label it 'Maximum'; if they are the right answers, give them with key=."
+            )
     elif isinstance(request.key.answers, list):
         size = len(request.key.answers)
         letters = [name for name in in_words if (top[name].str.len() <= 1).mean() > 0.8]

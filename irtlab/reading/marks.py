@@ -45,8 +45,8 @@ def refuse_text(cells: pd.DataFrame, request: Request) -> None:
         np.isinf(read_marks(cells, request)),
         cells,
         "is not a score. Give key= if these are chosen options (key='first-row' if the first row "
-        "is the key), levels= if they are ratings or ticks, missing= if it means no answer, or "
-        "items= if the column is not an item",
+        "is the key), levels= if they are ratings or ticks (scored from 0, or with scale=(1, 5) "
+        "from 1), missing= if it means no answer, or items= if the column is not an item",
     )
 
 
@@ -98,6 +98,10 @@ def without_codes(marks: pd.DataFrame, request: Request) -> pd.DataFrame:
         counts = pd.concat([marks[name].value_counts() for name in marks]).groupby(level=0).sum()
         sure, doubtful = missing_codes(counts)
         near = [code for code in sure if code in CODES]
+        tops = marks.mask(marks.isin(doubtful)).max()
+        reach = tops[marks.isin(doubtful).any()].min()
+        if doubtful and tops.median() + 2 <= reach >= max(doubtful) - 2 > 0:
+            doubtful = []  # the best marks on an item that is worth more than most
         if near and (marks.isin(near).sum() > 0.2 * marks.count()).any():
             doubtful = near  # much of one column: perhaps an essay among right/wrong items
         if doubtful:

@@ -22,6 +22,7 @@ def identify(
     if repeated.empty:
         return ids
     attempt = request.attempt
+    is_name &= sheet.export or len(repeated) <= max(2, len(ids) / 2)  # namesakes are few
     if attempt is None and sheet.export != is_name:
         attempt = "first" if sheet.export else "all"
     if attempt is None:

@@ -64,6 +64,7 @@ class Sheet:
     answers: pd.DataFrame | None = None  # the options behind the marks, where an export has both
     unseen: pd.DataFrame | None = None  # True where the item was not administered
     order: pd.Series | None = None  # what sorts one person's attempts
+    rules: list[str] = field(default_factory=list)  # text that may say how the marks are counted
     export: bool = False  # written by a quiz tool: no missing codes, and repeats are attempts
     survey: bool = False
 

@@ -1,7 +1,6 @@
 """Tell the persons from the rows that hold a key, maximum marks, weights or a summary."""
 
 import re
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -49,7 +48,7 @@ def kind_of(label: str) -> str | None:
 
 
 def sort_rows(table: Table, request: Request) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """Give the persons' rows, and the rows of the key, the maxima and the weights."""
+    """Give the persons' rows, and the rows of the key, the maxima, the weights and text."""
     body, who = table.body, who_columns(table.body)
     filled = pd.Series(sum((body[n] != "").to_numpy(int) for n in body.columns), body.index)
     kinds = _labelled(table.above.reindex(columns=body.columns), who) | _labelled(
@@ -67,14 +66,37 @@ def sort_rows(table: Table, request: Request) -> tuple[pd.DataFrame, dict[str, p
         has_number = body.loc[row].drop(who).map(number).notna().any()
         (unsure if has_number else kinds)[row] = "doubtful" if has_number else "text"
     rows = rows.difference(list(kinds))
+
+    # So is a lone label that looks like nobody's, at the edge of a block of rows.
+    edge = rows[~((rows - 1).isin(rows) & (rows + 1).isin(rows))]
+    labels = list(dict.fromkeys([body.columns[0], *who]))
+    shapes = set(map(_shape, body.loc[full[:500], labels].to_numpy()))
+    for row in rows[filled[rows] == 1][:100] if who and len(full) > 4 else ():
+        own = body.loc[row, labels].to_numpy()
+        is_odd, is_apart = _shape(own) not in shapes, False
+        if rows[0] < row < rows[-1] and len(edge) < max(len(rows) / 2, 7):
+            is_apart = row - 1 not in rows or row + 1 not in body.index  # a gap, or a header next
+        if any(own) and is_odd and is_apart:
+            kinds[row] = "text"
+        elif any(own) and (is_odd or is_apart) and not request.person:
+            raise _question(row, "it has no marks", who)
+    rows = rows.difference(list(kinds))
     last = rows[1:][-EDGE:]
-    close = list(dict.fromkeys([*last, *rows[:2], *rows.intersection(list(unsure))[:100]]))
-    sample = body.loc[rows[:: len(rows) // 100 + 1].union(close)]
-    for row in close:
+    close = [*last, *rows[:2], *rows.intersection([*unsure, *edge[: 4 * EDGE]])[:100]]
+    sample = body.loc[rows[:: len(rows) // 100 + 1].union(list(set(close)))]
+    for row in dict.fromkeys(close):
         is_after = row in last[-3:] and kinds.get(row - 1) in {"summary", "total"}
         label = unsure.get(row, "doubtful" if is_after else None)
         others = rows[rows < row] if row in rows[2:][-3:] else rows.drop(row)
-        if _is_statistic(body, row, others, sample.drop(columns=who)):
+        statistic = _statistic(body, row, others, sample.drop(columns=who))
+        has_label = any(cell not in BLANKS and np.isnan(mark(cell)) for cell in body.loc[row])
+        label = "doubtful" if statistic else label
+        if (statistic == "means" and (who or has_label)) or (
+            statistic
+            and has_label
+            and _shape(body.loc[row, who].to_numpy())
+            not in set(map(_shape, sample.loc[sample.index.intersection(others), who].to_numpy()))
+        ):
             kinds[row], rows = "summary", rows.drop(row)
         elif kind := _judged(sample, row, rows, who, label, request):
             kinds[row], rows = kind, rows.drop(row)
@@ -84,14 +106,16 @@ def sort_rows(table: Table, request: Request) -> tuple[pd.DataFrame, dict[str, p
 
     kinds |= {row: "maximum" for row in having("total") if len(rows) and row < rows[0]}
     request.set_aside(having("summary", "total"), "a summary, not a person")
-    request.set_aside(having("text"), "text below the table")
+    request.set_aside(having("text"), "text, which was not applied to the marks")
     request.set_aside(having("maximum"), "the maximum marks")
     request.set_aside(having("weight"), "the weights")
     titles = table.above.index[(table.above != "").any(axis=1)].difference(list(kinds))
-    request.set_aside(titles, "text above the header")
+    request.set_aside(titles, "text above the header, which was not applied to the marks")
     edges = pd.concat([table.above, body.loc[body.index.intersection(list(kinds))]])
     persons = body.drop(list(kinds), errors="ignore") if kinds else body
-    return persons, {kind: edges.loc[having(kind)] for kind in ("key", "maximum", "weight")}
+    facts = {kind: edges.loc[having(kind)] for kind in ("key", "maximum", "weight")}
+    wordy = edges.index[edges.map(lambda cell: np.isnan(mark(cell))).all(axis=1)]
+    return persons, facts | {"text": edges.loc[titles.union(wordy).difference(having("key"))]}
 
 
 def _labelled(cells: pd.DataFrame, who: list[str]) -> dict[int, str]:
@@ -126,18 +150,20 @@ def _labelled(cells: pd.DataFrame, who: list[str]) -> dict[int, str]:
     return found
 
 
-def _is_statistic(body: pd.DataFrame, row: int, others: pd.Index, sample: pd.DataFrame) -> bool:
+def _statistic(body: pd.DataFrame, row: int, others: pd.Index, sample: pd.DataFrame) -> str | None:
     """Recognise the columns' sums, or their means, under any label or none."""
     cells, seen = sample.loc[row].to_numpy(), sample[sample.index.isin(others)].to_numpy()
     figures = np.isfinite([mark(cell) for cell in cells])
     if figures.sum() < 2 or len(others) < 3 or (seen == cells).any(axis=0)[figures].mean() > 0.5:
-        return False
+        return None
     values = sample.loc[row][figures].map(mark)
     every = body.loc[others, values.index].apply(numbers)
     means = every.mean(), every.fillna(0).mean()
     near = [np.isclose(mean, values, rtol=0, atol=0.051).mean() for mean in means]
     finer = (values % 1 > 0) & ~(every % 1).round(6).eq((values % 1).round(6)).any()
-    return bool((every.sum() == values).all() or (max(near) > 0.7 and finer.any()))
+    if max(near) > 0.7 and finer.any():
+        return "means"
+    return "sums" if (every.sum() == values).all() else None
 
 
 def _judged(
@@ -160,13 +186,17 @@ def _judged(
     seen = each(pd.Series(written.ravel()), mark, float).to_numpy().reshape(written.shape)
     best, worst = np.fmax.reduce(seen), np.fmin.reduce(seen)
     is_first, at_end = row == rows[0], row in (rows[0], *rows[-2:])
+    at_edge = at_end or row - 1 not in rows or row + 1 not in rows
     is_top = bool((values >= best).all())
     among_letters = np.isnan(best) & (written != "").any(axis=0)
     nameless = set(own[is_who]) <= BLANKS and (others[:, is_who] != "").any(axis=1).mean() > 0.75
 
+    # Maxima are near the best marks, and some are equal. A row of ids is neither.
+    are_ids = len(set(values)) == len(values) > 5 or (values > 3 * np.fmax(best, 5) + 10).any()
     if among_letters.mean() > 0.5 and (nameless or (values % 1).any()):
-        return "maximum" if is_first else "summary"
-    if is_top and is_first and nameless and len(values) > 1:
+        if not (is_first and are_ids):
+            return "maximum" if is_first else "summary"
+    elif is_top and is_first and nameless and len(values) > 1 and not are_ids:
         return "maximum"
     if is_top and at_end and label == "name" and request.max_marks is not None:
         return "maximum"
@@ -177,24 +207,37 @@ def _judged(
     finer = (values * 4 % 1 > 0) & ~(seen * 4 % 1 > 0).any(axis=0)
     percent = np.array(["%" in cell for cell in own[figures]]) & ("%" not in "".join(written.flat))
     by_values = (finer | percent | among_letters).mean() >= 0.5
-    if at_end and who and not re.search(r"\d", "".join(own[is_who])):  # it has no id
-        typical = (np.abs(values - pd.DataFrame(seen).mean().to_numpy()) <= 0.5).all()
-        unlike = _shape(own[is_who]) not in set(map(_shape, others[:, is_who]))
-        by_values |= unlike and (is_top or typical) and (values.max() > 1 or is_first)
-        by_values |= is_first and is_top and (values > best).mean() >= 0.5
-    if (by_label or (by_values and len(others) > 4 and len(values) > 1)) and not request.person:
-        name = (who or list(sample.columns))[0]
-        raise ValueError(
-            f"Row {row} may not be a person ({listed(own[figures], 4)}). If it is not, label it "
-            f"'Maximum' or 'Summary', or delete it. If it is, set person={name!r}."
+    if at_edge and who and not re.fullmatch(r"[^\W\d]+ [^\W\d]\.?", " ".join(own[is_who])):
+        inner = others[1:-2] if len(others) > 8 else others  # odd rows come in twos and threes
+        by_values |= _shape(own[is_who]) not in set(map(_shape, inner[:, is_who]))
+    if at_edge and who and not re.search(r"\d", "".join(own[is_who])):  # it has no id
+        means, is_round = pd.DataFrame(seen).mean().to_numpy(), not (values % 5).any()
+        by_chance = np.prod((np.abs(seen - means) <= 0.5).mean(axis=0) + 1 / len(seen))
+        by_values |= (np.abs(values - means) <= 0.5).all() and by_chance < 0.02
+        by_values |= is_top and is_first and (values > best).mean() >= 0.5
+        by_values |= (
+            is_top and len(values) > 3 and (values > best).mean() > (0 if is_round else 0.9)
         )
+        by_values |= values.min() > 0 and (values < worst).mean() >= 0.75
+        by_values |= is_first and is_round and values.sum() == 100
+    if (by_label or (by_values and len(others) > 4 and len(values) > 1)) and not request.person:
+        turn = " If these are ids, transpose the table." * bool(is_first and nameless and are_ids)
+        raise _question(row, listed(own[figures], 4), who, turn)
     return None
 
 
-def _shape(labels: np.ndarray) -> str:
-    """Give the pattern of an id and a name, such as 'A0|Aa Aa' for S12 and Ada Ash."""
-    kinds = (
-        "0" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c
-        for c in "|".join(labels)
+def _question(row: int, holding: str, who: list[str], also: str = "") -> ValueError:
+    how = f"set person={who[0]!r}" if who else "name a column of ids with person="
+    return ValueError(
+        f"Row {row} may not be a person ({holding}). If it is not, label it 'Maximum', 'Weight' "
+        f"or 'Summary', or delete it. If it is, {how}.{also}"
     )
-    return "".join(kind for kind, _ in groupby(kinds))
+
+
+def _shape(labels: np.ndarray) -> tuple[bool, ...]:
+    """Give the traits that a class's ids and names share, however they are spelt."""
+    traits = r".", r"^[^@]*\d[^@]*$", r"\S[ ,]+\S", r"[^\W\d]{2}\.$|[:%/]", r"^[A-Z]{3,}$"
+    found = [bool(re.search(trait, cell[:100])) for cell in labels for trait in traits]
+    return *found, *(
+        cell.rpartition(" ")[2].islower() for cell in labels if not re.search(r"\d", cell)
+    )

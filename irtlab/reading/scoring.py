@@ -7,7 +7,7 @@ import pandas as pd
 
 from . import limits
 from .cells import counted, each, listed, mark
-from .columns import who_columns, words
+from .columns import is_total, who_columns, words
 from .exam import Exam
 from .facts import by_item, declared_scales, reverse_and_weigh
 from .items import choose_items, named_items, possible_items
@@ -98,7 +98,7 @@ def _from_cells(sheet: Sheet, request: Request) -> Marked:
     ]
     values = {name: read[name].replace(np.inf, np.nan) * worth.get(name, 1) for name in numeric}
     for name in has_text - set(numeric):  # a total may be written as 34/50
-        if "total" in words(name) or name == sheet.total:
+        if "total" in words(name) or is_total(name) or name == sheet.total:
             earned = each(body[name], lambda cell: mark(cell.partition("/")[0].strip()), float)
             values |= {name: earned} if earned.notna().any() else {}
     choice = choose_items(sheet, pd.DataFrame(values, body.index), list(key), possible, request)
@@ -119,8 +119,16 @@ def _from_cells(sheet: Sheet, request: Request) -> Marked:
     marks, unkeyed = read[items], [item for item in items if item not in key]
     maxima = {item: sheet.maxima[item] for item in unkeyed if item in sheet.maxima}
     weights = choice.weights or ({} if total else _file_weights(marks[unkeyed], sheet, request))
-    if weights and not sheet.weights:  # the file's points are what a tick is worth
+    if (
+        weights and not sheet.weights and min(weights.values()) > 0
+    ):  # the file's points are what a tick is worth
         maxima = dict.fromkeys(maxima, 1.0)
+    if sheet.rules and not total and request.total is not False and not sheet.survey:
+        raise ValueError(
+            f"{sheet.rules[0]} may say how the marks are counted, and no total confirms their sum. "
+            "If it does, apply it in the sheet or with weights= (below 0 for a penalty). Then, or "
+            "if it is no rule, set total=False to add up the marks."
+        )
     if key and unkeyed:
         request.notes.append(f"Read as marks, having no key: {listed(unkeyed)}.")
     if total and not key and not weights and (unit := unrounded(marks, values[total])):

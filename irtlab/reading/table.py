@@ -163,7 +163,8 @@ def _header_row(cells: pd.DataFrame) -> int:
         filled = [cell for cell in row if cell]
         new = {cell for cell, count in zip(row, counts, strict=True) if cell and count[cell] == 1}
         figures = [figure for figure in map(number, filled) if not math.isnan(figure)]
-        counts_up = len(figures) > 2 and figures[0] < 2 and bool((np.diff(figures) > 0).all())
+        counts_up = len(figures) > 2 and figures[0] < 2
+        counts_up &= all(0 < step < 10 for step in np.diff(figures))
         counts_up &= shapes[re.sub(r"\d", "0", row[0])] < 3 or np.isfinite(number(row[0]))
         named.append(len(filled) > 1 and any(map(is_person, set(filled))))
         all_differ = len(set(filled)) == len(filled) and (len(filled) > 6 or counts_up)

@@ -19,6 +19,7 @@ from .columns import (
     words,
     worth,
 )
+from .doubts import possible_rules
 from .keys import FIRST_ROW
 from .request import Request, Sheet
 from .rows import sort_rows
@@ -66,6 +67,7 @@ def wide_sheet(table: Table, request: Request, layout: str) -> Sheet:
         maxima=worth(table.header) | _numbers(facts["maximum"]),
         weights=weights if len(weights) > 1 else {},
         key=_key(facts["key"], request),
+        rules=possible_rules(facts["text"], body, table.header),
     )
 
 
