@@ -86,20 +86,13 @@ def _delimited(path: Path, delimiter: str | None, encoding: str | None) -> Itera
     limits.check(len(raw), limits.FILE_BYTES, "bytes")
     limits.check(raw.count(b"\n"), limits.ROWS, "rows")
     try:
-        # The first of these that decodes the whole file wins. Judging a sample of its letters, as
-        # the library does by default, takes short UTF-8 for other alphabets.
-        content = (
-            raw.decode(encoding)
-            if encoding
-            else str(
-                min(
-                    charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=9),
-                    key=lambda match: (
-                        not match.encoding.startswith("utf")
-                    ),  # valid Unicode is Unicode
-                )
-            )
-        )
+        if encoding:
+            content = raw.decode(encoding)
+        else:  # valid Unicode is Unicode, and a wrong code page puts quotation marks inside words
+            found = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=9)
+            unicode = [match for match in found if match.encoding.startswith("utf")]
+            texts = map(str, unicode[:1] or found)
+            content = min(texts, key=lambda t: bool(re.search(r"\w[\u201a\u201c]\w", t[:9999])))
     except (LookupError, ValueError) as error:
         raise ValueError(
             f"{path.name} is not text in {encoding or 'a common encoding'}. Save it as "
