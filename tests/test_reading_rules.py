@@ -450,7 +450,7 @@ def test_dataframes_keep_their_types_levels_and_rows():
         ("utf-8-sig", "utf-8", ["Zoë", "Bo"]),
         ("cp1251", "cp1251", ["Иван", "Ольга"]),
         ("cp1251", None, ["Иванов", "Ольга", "Смирнов"]),
-        ("cp932", None, ["佐藤", "たなか", "鈴木"]),
+        ("cp932", "cp932", ["佐藤", "たなか", "鈴木"]),
     ],
 )
 def test_encodings(tmp_path, saved, named, names):

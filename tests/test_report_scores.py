@@ -1,6 +1,7 @@
 """Totals, passes and close calls are exact, and reach the scores file as they are."""
 
 import csv
+import re
 import shlex
 from pathlib import Path
 
@@ -182,7 +183,8 @@ def test_the_command_takes_the_facts_of_a_test(capsys):
 
 def test_the_page_tells_of_unequal_groups_and_of_booklets_that_it_cannot_judge():
     page = irt.make_report(irt.Responses(two_booklets(0, gap=0.5)[0])).html
-    assert "are 0.5 standard deviations apart" in page
+    gap = re.search(r"are ([\d.]+) standard deviations apart", page)[1]
+    assert float(gap) == pytest.approx(0.5, abs=0.15)  # three standard errors
     assert "deviations apart" not in irt.make_report(irt.Responses(two_booklets(0)[0])).html
     loose = irt.make_report(irt.Responses(two_booklets(0, routing_noise=2, common=10)[0]))
     assert "cannot tell a routed test" in loose.html and loose.scores["ability"].isna().all()

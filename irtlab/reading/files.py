@@ -88,11 +88,9 @@ def _delimited(path: Path, delimiter: str | None, encoding: str | None) -> Itera
     try:
         if encoding:
             content = raw.decode(encoding)
-        else:  # valid Unicode is Unicode, and a wrong code page puts quotation marks inside words
+        else:
             found = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=9)
-            unicode = [match for match in found if match.encoding.startswith("utf")]
-            texts = map(str, unicode[:1] or found)
-            content = min(texts, key=lambda t: bool(re.search(r"\w[\u201a\u201c]\w", t[:9999])))
+            content = str(min(found, key=lambda match: "utf" not in match.encoding))  # UTF first
     except (LookupError, ValueError) as error:
         raise ValueError(
             f"{path.name} is not text in {encoding or 'a common encoding'}. Save it as "

@@ -37,11 +37,7 @@ def criteria() -> Answer:
 
 def groups() -> Answer:
     second = fit_2pl(datasets.math_exam(), groups="group").group_table().iloc[1]
-    mistakes = {
-        "That is the mean. Divide it by its standard error.": second["mean"],
-        "Divide by the mean's standard error, not by the group's SD.": second["mean"]
-        / second["sd"],
-    }
+    mistakes = {"That is the mean. Divide it by its standard error, mean_se.": second["mean"]}
     return Answer(second["mean"] / second["mean_se"], mistakes, tolerance=0.051)
 
 
