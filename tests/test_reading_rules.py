@@ -477,3 +477,26 @@ def test_random_sheets_give_their_totals_or_a_refusal(read, first):
             np.testing.assert_allclose(exam.totals, made.totals, err_msg=f"seed {seed}")
             assert len(exam.items) == len(made.items), seed
     assert refused < 17  # so that refusing everything cannot pass
+
+
+@pytest.mark.parametrize("step", [0.25, 1])
+def test_a_count_in_any_language_is_not_added_to_unnumbered_marks(read, step):
+    header, asked = ["Alumno", "Ortografía", "Gramática", "Lectura", "Redacción", "Faltas"], []
+
+    def asks(rows):
+        try:
+            read(rows)
+        except ValueError as error:
+            return "items=" in str(error)
+        return False
+
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        marks = (rng.normal(0.55, 0.25, (24, 1)) + rng.normal(0, 0.12, (24, 4))).clip(0, 1)
+        marks = np.round(marks * [4, 5, 4, 5] / step) * step
+        rows = [[f"A{i:03}", *map("{:g}".format, row)] for i, row in enumerate(marks)]
+        counted = [[*row, str(rng.integers(5))] for row in rows]
+        asked.append([asks([header[:-1], *rows]), asks([header, *counted])])
+    clean, with_count = np.mean(asked, axis=0)
+    assert clean <= 0.15  # a column that happens to run from 1 to 3 may be a code for a group
+    assert with_count >= (1 if step < 1 else 0.6)

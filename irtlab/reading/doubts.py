@@ -98,10 +98,17 @@ def doubtful_numbers(
             or (not title and any(sheet.titles.values()))
         )
 
-    def odd_by_itself(name: str, title: str) -> bool:
-        column, (low, high) = values[name], ranges[name]
+    def with_rest(column: pd.Series) -> float:
         with np.errstate(all="ignore"):
-            r = column.corr(sums - column) if len(columns) > 2 and column.count() > 7 else 0.5
+            return column.corr(sums - column) if len(columns) > 2 and column.count() > 7 else 0.5
+
+    item_rest = pd.Series(
+        {n: with_rest(values[n]) for n in columns if n not in series}, dtype=float
+    )
+    whole = [name for name in item_rest.index if not (values[name] % 1 > 0).any()]
+
+    def odd_by_itself(name: str, title: str) -> bool:
+        column, (low, high), r = values[name], ranges[name], item_rest[name]
         if abs(r) > 0.96 or name in declared:  # a grade or a percentage follows the sum closely
             return abs(r) > 0.96
         is_code = high <= 1 or (low == 1 and high <= 3)  # as of a flag or a group
@@ -110,6 +117,8 @@ def doubtful_numbers(
             or (is_suspect(title) and name not in alike)
             or (abs(high - top) > 1 and tops[high] < 2 and not r > 0.3)
             or (3 * high <= top and (column.fillna(0) == 0).mean() > 0.4 and not r > 0.5)
+            or (name not in alike and r < 0.15 and item_rest.median() > 0.4)
+            or (whole == [name] and len(columns) > 2 and len(column) > 7)  # a count among marks
             or (is_code and top >= 4 and len(column) > 7)
             or names.index(name) < after
             or low > top
