@@ -495,7 +495,7 @@ def test_a_count_in_any_language_is_not_added_to_unnumbered_marks(read, step):
         marks = (rng.normal(0.55, 0.25, (24, 1)) + rng.normal(0, 0.12, (24, 4))).clip(0, 1)
         marks = np.round(marks * [4, 5, 4, 5] / step) * step
         rows = [[f"A{i:03}", *map("{:g}".format, row)] for i, row in enumerate(marks)]
-        counted = [[*row, str(rng.integers(5))] for row in rows]
+        counted = [[*row, str(rng.integers(4))] for row in rows]  # not quite the marks' range
         asked.append([asks([header[:-1], *rows]), asks([header, *counted])])
     clean, with_count = np.mean(asked, axis=0)
     assert clean <= 0.15  # a column that happens to run from 1 to 3 may be a code for a group
