@@ -500,3 +500,11 @@ def test_a_count_in_any_language_is_not_added_to_unnumbered_marks(read, step):
     clean, with_count = np.mean(asked, axis=0)
     assert clean <= 0.15  # a column that happens to run from 1 to 3 may be a code for a group
     assert with_count >= (1 if step < 1 else 0.6)
+
+
+def test_an_ordinary_id_vouches_for_an_unusual_name_at_the_edge(read):
+    marks = np.random.default_rng(0).integers(0, 6, (15, 4))
+    names = ["Mary-Ann van der O'Neil", *(f"Pupil {c}x" for c in "ABCDEFGHIJKLMN")]
+    rows = [[f"S{i:03}", names[i], *map(str, row)] for i, row in enumerate(marks)]
+    exam = read([["ID", "Name", "Q1", "Q2", "Q3", "Q4"], *rows])
+    np.testing.assert_allclose(exam.totals, marks.sum(axis=1))

@@ -113,7 +113,8 @@ def test_names_reach_the_scores_as_text_and_never_the_page(suffix):
     names = ['=HYPERLINK("x")', "+Zoë", "#N/A", *(f"Pupil {c}" for c in "abcdefghijklmnopq")]
     ids = ["=1+1", *(f"{i:04}" for i in range(1, 20))]
     pd.DataFrame({"ID": ids, "Name": names}).join(a_class(20)).to_csv("exam.csv", index=False)
-    assert main(["report", "exam.csv", "--cut", "50", "--scores", f"s{suffix}"]) == 0
+    flags = ["--person", "ID", "--cut", "50"]  # so odd a first row is otherwise asked about
+    assert main(["report", "exam.csv", *flags, "--scores", f"s{suffix}"]) == 0
     if suffix.lower() == ".xlsx":
         cells = list(openpyxl.load_workbook(f"s{suffix}").active.rows)
         assert {tuple(cell.data_type for cell in row) for row in cells[1:]} == {tuple("ssnnnnnbb")}

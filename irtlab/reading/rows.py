@@ -209,7 +209,13 @@ def _judged(
     by_values = (finer | percent | among_letters).mean() >= 0.5
     if at_edge and who and not re.fullmatch(r"[^\W\d]+ [^\W\d]\.?", " ".join(own[is_who])):
         inner = others[1:-2] if len(others) > 8 else others  # odd rows come in twos and threes
-        by_values |= _shape(own[is_who]) not in set(map(_shape, inner[:, is_who]))
+        unlike = [
+            _shape(own[[c]]) not in set(map(_shape, inner[:, [c]])) for c in np.where(is_who)[0]
+        ]
+        has_id = any(
+            re.search(r"\d", c) and not odd for c, odd in zip(own[is_who], unlike, strict=True)
+        )
+        by_values |= any(unlike) and not has_id  # an ordinary id vouches for an unusual name
     if at_edge and who and not re.search(r"\d", "".join(own[is_who])):  # it has no id
         means, is_round = pd.DataFrame(seen).mean().to_numpy(), not (values % 5).any()
         by_chance = np.prod((np.abs(seen - means) <= 0.5).mean(axis=0) + 1 / len(seen))
