@@ -277,3 +277,8 @@ def test_a_bank_may_run_against_the_new_items():
     rising, falling = (irt.fit_2pl(data, fixed=each) for each in (bank, bank.rescaled(0, -1)))
     assert falling.has_prior
     assert_allclose(falling.model.items.slope, -rising.model.items.slope, atol=0.005)
+
+
+def test_a_model_with_groups_holds_no_ids():
+    scores = two_groups(0).scores.rename(index="pupil-{}".format)
+    assert b"pupil-" not in pickle.dumps(irt.fit_2pl(scores, groups=LABELS).model)

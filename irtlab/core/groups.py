@@ -1,7 +1,8 @@
 """Groups of persons who share the items but have a population each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -100,14 +101,23 @@ class GroupModel(Model):
 
     def __init__(self, items: Items, populations: Mapping[Any, Population], groups: Groups) -> None:
         super().__init__(items, Pooled(populations.values(), groups.sizes))
-        self.populations, self._groups = dict(populations), groups
+        self.populations, self._column, self._member = (
+            dict(populations),
+            groups.column,
+            groups.member,
+        )
+        self._digest = _digest(groups.data)  # a model may be shared, so it keeps no answers or ids
 
     def groups_in(self, data: Data) -> Groups | None:
         """The groups of these persons, if they are the ones fitted or have the same column."""
-        fitted = self._groups
         background = data.background if isinstance(data, Responses) else data
-        if fitted.column in getattr(background, "columns", ()):
-            return read_groups(data, fitted.column)
+        if self._column in getattr(background, "columns", ()):
+            return read_groups(data, self._column)
         data = as_responses(data)
-        same = np.array_equal(data.values, fitted.data.values)
-        return replace(fitted, data=data) if same else None
+        if len(data) != len(self._member) or _digest(data) != self._digest:
+            return None
+        return Groups(data, list(self.populations), self._member, self._column)
+
+
+def _digest(data: Responses) -> bytes:
+    return sha256(data.values.tobytes()).digest()
