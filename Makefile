@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: book test lab pdf bench
+.PHONY: book test lab pdf bench calibrate
 
 book: $(INSTALLED)
 	$(BIN)/jupyter-book build . --all --warningiserror --keep-going --quiet
@@ -26,6 +26,10 @@ pdf: $(INSTALLED)
 # The R peers run if Rscript is on PATH, with mirt and TAM installed.
 bench: $(INSTALLED) .venv-peers/installed
 	$(BIN)/python benchmarks/run.py $(FILES)
+
+# Renews book/results/calibration.csv. For part of it: make calibrate ONLY="--checks kernel"
+calibrate: $(INSTALLED)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m calibration --store $(ONLY)
 
 .venv-peers/installed: benchmarks/requirements.txt
 	test -x .venv-peers/bin/pip || $(PYTHON) -m venv .venv-peers

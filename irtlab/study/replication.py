@@ -3,7 +3,7 @@
 import inspect
 import warnings
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,12 +13,9 @@ from ..core.responses import Responses
 from ..methods.fit import Fit
 from ..theory.scoring import abilities
 from .conditions import Condition
-from .measures import MEASURES, Estimate, Yardstick
+from .measures import Estimate, Yardstick
 
 Method: TypeAlias = Callable[..., Any]
-
-KEYS = ["condition", "method", "replication"]
-COLUMNS = [*KEYS, "seed", "status", "constant_items", "parameters", *MEASURES, "error"]
 
 
 def stream(seed: int, replication: int, *names: str) -> np.random.Generator:
@@ -28,13 +25,19 @@ def stream(seed: int, replication: int, *names: str) -> np.random.Generator:
 
 
 def replicate(
-    name: str, condition: Condition, methods: Mapping[str, Method], replication: int, seed: int
+    name: str,
+    condition: Condition,
+    methods: Mapping[str, Method],
+    replication: int,
+    seed: int,
+    measures: Sequence[str] | None = None,
 ) -> list[dict[str, Any]]:
     """The rows of one replication of one condition. A method that fails gets a row too."""
     truth, data = condition.draw(stream(seed, replication, name))
-    yardstick = Yardstick(Model(truth.items, condition.nodes), data)
-    blind = Responses(data.scores)  # without the true abilities
-    constant = np.count_nonzero(np.ptp(data.values, axis=0) == 0)
+    if measures is None:
+        yardstick = Yardstick(Model(truth.items, condition.nodes), data)
+        data = Responses(data.scores)  # without the true abilities
+    constant = np.count_nonzero(data.scores.nunique() < 2)
     rows = []
     for label, method in methods.items():
         row = {"condition": name, "method": label, "replication": replication, "seed": seed}
@@ -44,16 +47,26 @@ def replicate(
         }
         try:
             with warnings.catch_warnings(action="ignore"):  # the row says what went wrong
-                result = method(blind, **wanted)
-                estimate = _as_estimate(result, blind)
-                row |= {key: round(x, 5) + 0.0 for key, x in yardstick.measure(estimate).items()}
+                result = method(data, **wanted)
+                if measures is None:
+                    estimate = _as_estimate(result, data)
+                    found, converged = yardstick.measure(estimate), estimate.converged
+                else:
+                    found, converged = _declared(result, measures), True
+                row |= {key: round(float(x), 5) + 0.0 for key, x in found.items()}
             row["parameters"] = getattr(result, "n_parameters", None)
-            row["status"] = "ok" if estimate.converged else "unconverged"
+            row["status"] = "ok" if converged else "unconverged"
         except Exception as error:
             message = " ".join(f"{type(error).__name__}: {error}".split())
             row |= {"status": "failed", "error": message}
         rows.append(row | {"constant_items": constant})
     return rows
+
+
+def _declared(result: Any, measures: Sequence[str]) -> dict[str, float]:
+    if not isinstance(result, Mapping) or not set(result) <= set(measures):
+        raise ValueError(f"The method must return a dictionary with keys among {list(measures)}.")
+    return dict(result)
 
 
 def _as_estimate(result: Any, data: Responses) -> Estimate:

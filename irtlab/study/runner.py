@@ -1,10 +1,9 @@
 """Run every replication of a design in parallel, saving each as it ends."""
 
-import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,11 @@ from ..core.base import whole
 from ..core.messages import progress
 from .conditions import Condition
 from .measures import MEASURES
-from .replication import COLUMNS, KEYS, Method, replicate
+from .replication import Method, replicate
+from .results import AFTER, BEFORE, Key, Layout, in_order, keys_of
 
-Key: TypeAlias = tuple[str, str, int]
-HEADER = ",".join(COLUMNS) + "\n"
+#: A recomputed row may differ by this much. Optimisers stop about 1e-4 apart on different machines.
+ROUNDING = 1e-3
 
 
 def run(
@@ -28,6 +28,7 @@ def run(
     *,
     path: str | Path | None = None,
     workers: int | None = None,
+    measures: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Try each method on the same simulated data sets, and measure it against the truth.
 
@@ -44,10 +45,14 @@ def run(
         A row depends only on this, its replication, and its condition and method with their names.
     path : str or Path, optional
         A CSV file that receives the rows as they come. The same call resumes from it, as does a
-        call with more replications, conditions or methods. Other settings are refused.
+        call with more replications, conditions or methods. Rows that failed are tried again, or
+        dropped if their method is. Other settings are refused.
     workers : int, optional
         The number of processes, or -1 for one on each core. By default one, unless
         ``joblib.parallel_config`` says otherwise, as it does for a Dask cluster.
+    measures : list of str, optional
+        Your own measures, in place of the usual ones. Each method then returns a dictionary of some
+        of them, and its responses hold the true abilities in ``.background["ability"]``.
 
     Returns
     -------
@@ -63,6 +68,7 @@ def run(
     ['ok', 'ok']
     """
     _check_design(conditions, methods, workers)
+    layout = Layout(MEASURES if measures is None else _own_measures(measures))
     numbers = range(1, whole("replications", replications, 1) + 1)
     seed, plan = whole("seed", seed, 0), list(product(conditions, methods, numbers))
 
@@ -72,31 +78,41 @@ def run(
         for name, method, number in sorted(keys, key=lambda key: key[2]):
             tasks.setdefault((number, name), {})[method] = methods[method]
         finished = Parallel(workers, return_as="generator_unordered")(
-            delayed(replicate)(name, conditions[name], chosen, number, seed)
+            delayed(replicate)(name, conditions[name], chosen, number, seed, measures)
             for (number, name), chosen in tasks.items()
         )
-        return map(_lines, progress(finished, label, len(tasks)))
+        return map(layout.lines, progress(finished, label, len(tasks)))
 
     if path is None:
-        return _in_order(_table(compute(plan, "Replications")), plan)
+        return in_order(layout.table(compute(plan, "Replications")), plan)
 
     path = Path(path)
-    saved = _saved_lines(path)
-    done = _table([saved])
-    _check_plan(path, done, plan, seed)
+    saved = layout.read(path)
+    done = saved[saved["status"] != "failed"]  # a failed row holds no result to lose
+    _check_plan(path, saved, done, plan, seed)
     first = done.sort_values("status", key=lambda status: status != "ok", kind="stable")
     first = first.drop_duplicates(["condition", "method"])
-    _check_values(path, first, _table(compute(_keys(first), "Checking the saved rows")))
+    again = layout.table(compute(keys_of(first), "Checking the saved rows"))
+    _check_values(path, first, in_order(again, keys_of(first)), layout.measures)
 
-    _replace(path, saved)
-    known = set(_keys(done))
+    layout.write(path, done)
+    known = set(keys_of(done))
     with path.open("a", encoding="utf-8", newline="") as file:
         for lines in compute((key for key in plan if key not in known), "Replications"):
             file.write(lines)
             file.flush()
-    results = _in_order(_table([_saved_lines(path)]), plan)
-    _replace(path, _lines(results))
+    results = in_order(layout.read(path), plan)
+    layout.write(path, results)
     return results
+
+
+def _own_measures(measures: Sequence[str]) -> Sequence[str]:
+    names = [*BEFORE, *measures, *AFTER]
+    if isinstance(measures, str) or len(set(names)) < len(names):
+        raise ValueError(
+            f"measures must be a list of different names, other than {', '.join(BEFORE + AFTER)}."
+        )
+    return measures
 
 
 def _check_design(conditions: Any, methods: Any, workers: Any) -> None:
@@ -118,30 +134,23 @@ def _check_design(conditions: Any, methods: Any, workers: Any) -> None:
         whole("workers", workers, 1)
 
 
-def _saved_lines(path: Path) -> str:
-    """The rows in the file, less a last one that an interruption cut short."""
-    if path.suffix.lower() != ".csv":
-        raise ValueError(f"Results are written as CSV, so the name {path} must end in .csv.")
-    content, header = path.read_bytes() if path.exists() else b"", HEADER.encode()
-    if not header.startswith(content[: len(header)]):
-        raise ValueError(f"{path} does not hold a study's results. Choose another file.")
-    return content[len(header) : content.rfind(b"\n") + 1].decode()
-
-
-def _check_plan(path: Path, done: pd.DataFrame, plan: list[Key], seed: int) -> None:
-    if others := set(done["seed"]) - {seed}:
+def _check_plan(
+    path: Path, saved: pd.DataFrame, done: pd.DataFrame, plan: list[Key], seed: int
+) -> None:
+    if others := set(saved["seed"]) - {seed}:
         raise _refusal(path, f"its seed is {others.pop()}, not {seed}")
-    if extra := set(_keys(done)) - set(plan):
+    if extra := set(keys_of(done)) - set(plan):
         name, method, number = min(extra)
         raise _refusal(path, f"this run has no replication {number} of {method!r} in {name!r}")
 
 
-def _check_values(path: Path, saved: pd.DataFrame, again: pd.DataFrame) -> None:
+def _check_values(
+    path: Path, saved: pd.DataFrame, again: pd.DataFrame, measures: list[str]
+) -> None:
     """A name says nothing of what a function does, so a saved row of each kind is recomputed."""
-    again = _in_order(again, _keys(saved))
-    same = np.isclose(saved[MEASURES], again[MEASURES], 0, 2e-5, equal_nan=True).all(axis=1)
+    same = np.isclose(saved[measures], again[measures], 0, ROUNDING, equal_nan=True).all(axis=1)
     if not same.all():
-        name, method, _ = _keys(saved)[same.argmin()]
+        name, method, _ = keys_of(saved)[same.argmin()]
         reason = f"{method!r} in {name!r} now gives other results (or draws without its rng)"
         raise _refusal(path, reason)
 
@@ -150,31 +159,3 @@ def _refusal(path: Path, reason: str) -> ValueError:
     return ValueError(
         f"{path} was made with other settings: {reason}. Restore them, or choose another file."
     )
-
-
-def _keys(table: pd.DataFrame) -> list[Key]:
-    return list(table[KEYS].itertuples(index=False, name=None))
-
-
-def _in_order(table: pd.DataFrame, keys: list[Key]) -> pd.DataFrame:
-    position = {key: row for row, key in enumerate(_keys(table))}
-    return table.iloc[[position[key] for key in keys]].reset_index(drop=True)
-
-
-def _lines(rows: Any) -> str:
-    table = pd.DataFrame(rows, columns=COLUMNS).astype({"parameters": "Int64"})
-    return table.to_csv(header=False, index=False, lineterminator="\n")
-
-
-def _table(lines: Iterable[str]) -> pd.DataFrame:
-    kinds: dict = dict.fromkeys(["condition", "method", "status", "error"], str)
-    kinds |= dict.fromkeys(["parameters", *MEASURES], float)
-    text = io.StringIO(HEADER + "".join(lines))
-    return pd.read_csv(text, dtype=kinds, keep_default_na=False, na_values=[""])
-
-
-def _replace(path: Path, lines: str) -> None:
-    """Write beside the file and then swap, so that an interruption leaves one or the other."""
-    draft = path.with_name(f"{path.name}.part")
-    draft.write_text(HEADER + lines, encoding="utf-8", newline="")
-    draft.replace(path)

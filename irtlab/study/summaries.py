@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from .replication import KEYS
+from .results import KEYS
 
 CELL = ["condition", "method"]
 HEADLINE = ("spearman", "mae", "ise")

@@ -16,10 +16,11 @@ from ...core.responses import Data, Responses
 from ...core.tabulated import Tabulated
 from ..sample import Sample, prepare
 from .bandwidth import LADDER, best, cross_validate, rule_of_thumb
+from .monotone import make_monotone
 from .options import option_items
 from .ranking import Places, Ranking, ranking_statistics
 from .result import KernelFit
-from .smoothing import KERNELS, Smoother, make_monotone
+from .smoothing import KERNELS, Smoother
 
 GRID_POINTS = 201
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from ...core.base import Array
 from ...core.messages import progress
@@ -67,13 +66,3 @@ class Smoother:
             curves[row] = P
             persons[row] = seen * denominator**2 / np.maximum(K**2 @ X.sum(axis=1), NOBODY**4)
         return curves, persons
-
-
-def make_monotone(curves: Array, persons: Array) -> Array:
-    """The nearest curves, by weighted least squares, in which P(category k or above) never falls.
-
-    Isotonic regression keeps order, so the categories' probabilities cannot turn negative.
-    """
-    at_least = curves[:, ::-1].cumsum(axis=1)
-    rising = [isotonic_regression(curve, weights=persons + NOBODY).x for curve in at_least.T]
-    return np.maximum(np.diff(rising, axis=0, prepend=0), 0)[::-1].T

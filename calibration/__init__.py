@@ -1,0 +1,1 @@
+"""Do the package's tests, intervals and reliabilities mean what they say? `make calibrate` asks."""

@@ -1,0 +1,5 @@
+"""Checks."""
+
+from ..check import Check
+
+CHECKS: list[Check] = []
