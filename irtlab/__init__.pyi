@@ -55,6 +55,7 @@ from .theory.scores import reliability as reliability
 from .theory.scores import score_distribution as score_distribution
 from .theory.scores import score_variance as score_variance
 from .theory.scoring import abilities as abilities
+from .theory.scoring import ability_reliability as ability_reliability
 from .theory.scoring import log_likelihood as log_likelihood
 from .theory.scoring import plausible_values as plausible_values
 from .theory.scoring import score_table as score_table

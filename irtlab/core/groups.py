@@ -10,7 +10,7 @@ import pandas as pd
 
 from .base import Array
 from .items import Items
-from .messages import listing
+from .messages import listing, warn
 from .model import Model
 from .populations import Mixture, Population
 from .responses import Data, Responses, as_responses
@@ -117,6 +117,28 @@ class GroupModel(Model):
         if len(data) != len(self._member) or _digest(data) != self._digest:
             return None
         return Groups(data, list(self.populations), self._member, self._column)
+
+
+def populations_of(
+    model: Model, data: Data, groups: Any = "auto"
+) -> tuple[Responses, list[Population], Array]:
+    """The responses, the populations that they come from, and each person's among them."""
+    auto, found = isinstance(groups, str) and groups == "auto", None
+    if isinstance(model, GroupModel) and groups is not None:
+        found = model.groups_in(data) if auto else read_groups(data, groups)
+        if found is None:
+            warn("These persons' groups are unknown, so the groups are pooled. Give groups=.")
+        elif unknown := [label for label in found.labels if label not in model.populations]:
+            raise ValueError(
+                f"The model has {listing(model.populations, 'group')}, but not "
+                f"{listing(unknown, 'group')}. Relabel those persons, or give groups=None."
+            )
+        else:
+            return found.data, [model.populations[label] for label in found.labels], found.member
+    elif not auto and groups is not None:
+        raise ValueError("groups= needs a model that was fitted with groups=.")
+    data = as_responses(data)
+    return data, [model.population], np.zeros(len(data), dtype=np.intp)
 
 
 def _digest(data: Responses) -> bytes:

@@ -1,6 +1,6 @@
 """A model is items and a population. It is the truth of a simulation, and the result of a fit."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,16 @@ class Model(Frozen):
     items : Logistic, PartialCredit or Tabulated
     population : Population or scipy distribution, optional
         Standard normal by default.
+
+    Attributes
+    ----------
+    booklets : tuple of Booklet, or None
+        For a model fitted to booklets, each one's ``share`` of the persons, and its own ``model``:
+        its items, and the abilities of its takers. It is empty if all took one test, and None if
+        persons took too many different sets of items for there to be booklets.
     """
+
+    booklets: "tuple[Booklet, ...] | None" = ()
 
     def __init__(self, items: Items, population: Any = None) -> None:
         self.items = require_items(items)
@@ -34,8 +43,25 @@ class Model(Frozen):
             spacing = min(spacing, self.population.sd / 3)
         return self.population.quadrature(spacing / fineness)
 
+    def as_taken(self) -> "tuple[Booklet, ...]":
+        """The tests whose sum scores persons really have: the booklets, or else all the items."""
+        if self.booklets is None:
+            raise ValueError(
+                "Persons took many different sets of these items, so there is no one test to "
+                "describe. Use irtlab.ability_reliability(model, data), or choose a test: "
+                "irtlab.Model(model.items.select(names), model.population)."
+            )
+        return self.booklets or (Booklet(1.0, self),)
+
     def __repr__(self) -> str:
         return f"Model({self.items!r}, {self.population!r})"
+
+
+class Booklet(NamedTuple):
+    """A share of the persons, and the model of the test that they took."""
+
+    share: float
+    model: Model
 
 
 def require_model(model: Any) -> Model:

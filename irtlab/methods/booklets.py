@@ -11,13 +11,12 @@ import numpy as np
 from scipy.special import ndtri, xlogy
 
 from ..core.base import Array
-from ..core.groups import MAX_GROUPS, Groups, one_group
+from ..core.booklets import find_booklets
+from ..core.groups import Groups, one_group
 from ..core.likelihood import blocks
 from ..core.responses import MISSING
 from .sample import Sample
 
-FEWEST = 10  #: persons with exactly the same items who make a booklet
-MOST_OF = 0.6  #: whoever has this share of a booklet's items, and no others, merely skipped some
 MATTERS = 0.05  #: in SDs of ability: how far the items' takers must differ for groups to be fitted
 #: If two booklets' scores on their shared items overlap by less than these, the test was routed, or
 #: may have been routed loosely. With more overlap, routing cannot be told from a small gap.
@@ -30,13 +29,14 @@ class Design(NamedTuple):
 
     groups: Groups
     finding: str = ""
-    routing_gain: float | None = None  #: if given, ``rule_out_routing`` must still be called
+    routing_gain: float | None = None  #: if given, ``routing_explains`` must still be asked
+    routed: bool = False
 
 
 def find_design(sample: Sample, level: float = 0.05) -> Design:
     """One population, or one for each booklet if a test at this level shows that they differ."""
     one = one_group(sample.data)
-    if (found := _booklets(sample)) is None:
+    if (found := find_booklets(sample.data)) is None:
         return Design(one)
     booklets, member = found
     takers, totals, z = _compare(sample, booklets, member)
@@ -51,65 +51,21 @@ def find_design(sample: Sample, level: float = 0.05) -> Design:
     answers, second = np.maximum(sample.categories[rows][:, shared], 0), member[rows] == h
     overlap = _overlap(answers, second)
     if overlap < ROUTED:
-        return Design(one, f"{len(booklets)}, assigned by earlier answers, so one population")
+        finding = f"{len(booklets)}, assigned by earlier answers, so one population"
+        return Design(one, finding, routed=True)
     labels = [f"booklet {number}" for number in range(1, len(booklets) + 1)]
     finding = f"{len(booklets)}, whose takers differ on the shared items, so a population for each"
     gain = _routing_gain(answers.sum(axis=1), second) if overlap < DOUBTFUL else None
     return Design(Groups(sample.data, labels, member), finding, gain)
 
 
-def rule_out_routing(design: Design, together: float, apart: float) -> None:
-    """Refuse if loose routing explains the answers and the booklets better than unequal groups do.
+def routing_explains(design: Design, together: float, apart: float) -> bool:
+    """Whether loose routing explains the answers and the booklets better than unequal groups do.
 
     ``together`` and ``apart`` are the log-likelihoods with one population and with one for each.
     """
     assert design.routing_gain is not None
-    if together + design.routing_gain > apart - (len(design.groups.labels) - 1) + CLEARLY:
-        raise ValueError(
-            "The answers to the shared items partly decide which booklet a person took, so the "
-            "data cannot tell a routed test from unequal groups. If persons were routed by their "
-            "own answers, give groups=None. If the booklets went to different classes or years, "
-            "give groups= a column or a label for each person."
-        )
-
-
-def _booklets(sample: Sample) -> tuple[Array, Array] | None:
-    """The booklets, in the order of their items, and each person's; None if gaps are just gaps."""
-    patterns, pattern = sample.data.booklets
-    if len(patterns) == 1:
-        return None
-    sizes = np.bincount(pattern) * patterns.any(axis=1)
-    found = _frequent(patterns, sizes)
-    if found is None:  # skipped questions may hide booklets: fill in all that an answer allows
-        given = patterns.astype(np.float32)
-        if (apart := given.T @ given == 0).any():
-            filled = given @ apart.astype(np.float32) == 0
-            if sizes @ patterns.sum(axis=1) > MOST_OF * (sizes @ filled.sum(axis=1)):
-                filled, among = np.unique(filled, axis=0, return_inverse=True)
-                found = _frequent(filled, np.bincount(among.ravel(), sizes))
-                pattern = among.ravel()[pattern]
-    return None if found is None or len(found[0]) < 2 else (found[0], found[1][pattern])
-
-
-def _frequent(patterns: Array, sizes: Array) -> tuple[Array, Array] | None:
-    """The few patterns that nearly all others fit into, and the one that each fits best."""
-    total = sizes.sum()
-    frequent = np.flatnonzero(sizes >= max(FEWEST, total / MAX_GROUPS))
-    rate = sizes @ patterns / total
-    by_chance = total * np.where(patterns[frequent], rate, 1 - rate).prod(axis=1)
-    frequent = frequent[(sizes[frequent] > 2 * by_chance) | (sizes[frequent] == sizes.max())]
-    kept: list[Array] = []
-    for items in sorted(patterns[frequent], key=np.sum, reverse=True):
-        if not any(
-            (items <= other).all() and items.sum() >= MOST_OF * other.sum() for other in kept
-        ):
-            kept.append(items)
-    if not kept:
-        return None
-    booklets = np.array(sorted(kept, key=np.ndarray.tobytes, reverse=True))
-    outside = patterns.astype(np.float32) @ ~booklets.T
-    best = np.argmin(outside * (patterns.shape[1] + 1) + booklets.sum(axis=1), axis=1)
-    return (booklets, best) if sizes @ (outside.min(axis=1) == 0) >= 0.9 * total else None
+    return together + design.routing_gain > apart - (len(design.groups.labels) - 1) + CLEARLY
 
 
 def _compare(sample: Sample, booklets: Array, member: Array) -> tuple[Array, Array, Array]:

@@ -11,6 +11,7 @@ from ..core.base import Array, Frozen
 from ..core.model import Model
 from ..core.parametric import Parametric
 from ..theory.scoring import abilities
+from .as_taken import booklets_as_taken
 from .sample import Sample
 
 
@@ -32,6 +33,7 @@ class Fit(Frozen, ABC):
         self.method, self.sample, self.model = method, sample, model
         self.data, self.notes = sample.data, tuple(sample.notes)
         model.items.with_scale(sample.data.scale)
+        model.booklets = booklets_as_taken(model, sample)
 
     @abstractmethod
     def _item_columns(self) -> dict[str, Any]:

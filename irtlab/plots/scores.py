@@ -144,7 +144,7 @@ def _by_cut(
     ax: Axes | None,
     style: dict[str, Any],
 ) -> Axes:
-    top = require_model(model).items.max_score
+    top = min(test.items.max_score for _, test in require_model(model).as_taken())
     cuts = np.unique(np.linspace(1, top, 50).round()) if cuts is None else finite("cuts", cuts)
     ax = axes(ax)
     ax.plot(cuts, [function(model, cut) for cut in cuts], **style)

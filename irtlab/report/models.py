@@ -13,7 +13,7 @@ from ..methods.marginal.result import MarginalFit
 from ..methods.parametric import fit_2pl, fit_3pl, fit_rasch
 from ..theory.decisions import accuracy, consistency
 from ..theory.scores import reliability
-from ..theory.scoring import abilities
+from ..theory.scoring import abilities, empirical_reliability
 
 # How many answers an item needs before the report tries each thing. They are rules of thumb.
 FOR_CURVES = 50
@@ -72,7 +72,9 @@ def compare_methods(
     for _, rival in rivals:
         scores = abilities(rival.model, data)[data.answered > 0]
         tops.append((scores["estimate"].rank(pct=True) > 0.8).to_numpy())
-        row = {"reliability": reliability(rival.model) if one_test else of_abilities(scores)}
+        row = {
+            "reliability": reliability(rival.model) if one_test else empirical_reliability(scores)
+        }
         if cut is not None:
             row["consistency"] = consistency(rival.model, cut)
             row["accuracy"] = accuracy(rival.model, cut)
@@ -86,14 +88,10 @@ def compare_methods(
     return Comparison(low, high, changed)
 
 
-def of_abilities(scores: pd.DataFrame) -> float:
-    """The reliability of EAP abilities: their variance, over that plus their error variance."""
-    spread = scores["estimate"].var()
-    return float(spread / max(spread + (scores["se"] ** 2).mean(), 1e-12))
-
-
 def reliability_interval(scores: pd.DataFrame) -> list[float]:
-    """A 95% interval for `of_abilities`, from resampling persons with the model held fixed."""
+    """A 95% interval for the abilities' reliability, from resampling persons under one model."""
     rows = np.random.default_rng(0).integers
-    draws = [of_abilities(scores.iloc[rows(len(scores), size=len(scores))]) for _ in range(200)]
+    draws = [
+        empirical_reliability(scores.iloc[rows(len(scores), size=len(scores))]) for _ in range(200)
+    ]
     return list(np.quantile(draws, [0.025, 0.975]))

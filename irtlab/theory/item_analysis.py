@@ -1,12 +1,14 @@
 """Classical statistics of items and of the sum score, from the responses alone."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from ..core.base import Array, confidence_level, finite
+from ..core.booklets import took_the_whole
 from ..core.likelihood import blocks
 from ..core.messages import progress
 from ..core.responses import MISSING, Data, Responses, as_responses
@@ -54,12 +56,12 @@ def item_analysis(data: Data) -> pd.DataFrame:
     lowest = data.values.min(where=data.values != MISSING, initial=max(highest.max() - 1, 0))
     table.insert(3, "difficulty", (table["mean"] - lowest) / np.maximum(highest - lowest, 1))
     table["alpha_if_dropped"] = np.nan
-    taken = _taken(data)
-    if len(taken) == 1 and (n := taken.sum()) > 2 and np.count_nonzero(data.answered) > 2:
-        covariance = _covariance(_one_test(data))
+    with suppress(ValueError):  # wherever alpha itself is refused
+        covariance, taken = _covariance(_one_test(data))[0], table["persons"] > 0
         own = covariance.diagonal()
         total = covariance.sum() - 2 * covariance.sum(axis=1) + own
-        table.loc[taken[0], "alpha_if_dropped"] = _alpha(n - 1, own.sum() - own, total)
+        if len(own) > 2:
+            table.loc[taken, "alpha_if_dropped"] = _alpha(len(own) - 1, own.sum() - own, total)
     clearly_negative = table["item_rest"] * np.sqrt(table["persons"]) < -2
     conditions = [table["persons"] == 0, table["sd"] == 0, clearly_negative]
     table["note"] = np.select(conditions, ["not administered", "constant", "reversed"], "")
@@ -99,8 +101,9 @@ def alpha(data: Data, level: float = 0.95) -> Alpha:
     """Cronbach's alpha, a lower bound to the reliability of the sum score, with an interval.
 
     Items count as they are given: a reversed item lowers alpha, and is not flipped. Everybody must
-    have taken the same items, though empty rows are ignored. The interval is the jackknife's, on
-    the scale of log(1 - alpha), so it assumes neither normal scores nor equally good items.
+    have taken the same test. Where some skipped items, each covariance comes from all who answered
+    both, and alpha is that of the whole test. The interval is the jackknife's, on the scale of
+    log(1 - alpha), so it assumes neither normal scores nor equally good items.
 
     Examples
     --------
@@ -109,18 +112,21 @@ def alpha(data: Data, level: float = 0.95) -> Alpha:
     0.887606
     """
     level = confidence_level(level)
-    return alpha_of_table(_varying_test(data), level)
+    return alpha_of_table(_one_test(as_responses(data)), level)
 
 
 def alpha_of_table(scores: Array, level: float = 0.95) -> Alpha:
-    """Alpha for a complete table of persons by items, whose marks need not be whole numbers."""
-    size, n = scores.shape
-    squares = [((part**2).sum(axis=1), part.sum(axis=1) ** 2) for part in _deviations(scores)]
-    by_item, of_total = np.hstack(squares)
-    result = Alpha(_alpha(n, by_item.sum(), of_total.sum()))
+    """Alpha for a table of persons by items, with NaN for gaps. Marks need not be whole numbers."""
+    (size, n), (covariance, pairs) = scores.shape, _covariance(scores)
+    result = Alpha(_alpha(n, covariance.trace(), covariance.sum()))
 
-    without_each = [part.sum() - part * size / (size - 1) for part in (by_item, of_total)]
-    logs = np.log(np.maximum(1 - _alpha(n, *without_each), 1e-12))
+    # Leaving a person out moves each covariance that they have a part in.
+    kept, lost = covariance / (pairs - 2), pairs / (pairs - 1) / (pairs - 2)
+    logs = np.empty(size)
+    for rows, given, x in _deviations(scores):
+        by_item = covariance.trace() + given @ kept.diagonal() - x**2 @ lost.diagonal()
+        of_total = covariance.sum() + (given @ kept * given - x @ lost * x).sum(axis=1)
+        logs[rows] = np.log(np.maximum(1 - _alpha(n, by_item, of_total), 1e-12))
     reach = stdtrit(size - 1, (1 + level) / 2) * logs.std() * np.sqrt(size - 1)
     result.level, result.low, result.high = level, -np.inf, 1.0
     if reach < 100:  # it is NaN if the sum scores vary through one person alone
@@ -130,7 +136,7 @@ def alpha_of_table(scores: Array, level: float = 0.95) -> Alpha:
 
 def lambda2(data: Data) -> float:
     """Guttman's lambda-2: like alpha a lower bound to reliability, and never below it."""
-    covariance = _covariance(_varying_test(data))
+    covariance = _covariance(_one_test(as_responses(data)))[0]
     n, between = len(covariance), covariance - np.diag(covariance.diagonal())
     return float((between.sum() + np.sqrt(n / (n - 1) * (between**2).sum())) / covariance.sum())
 
@@ -141,7 +147,8 @@ def standard_error_of_measurement(data: Data, reliability: float | None = None) 
     ``reliability`` is alpha by default. A negative alpha counts as 0: all of the SD is error.
     """
     rho = max(alpha(data), 0.0) if reliability is None else _reliability(reliability)
-    return float(_varying_test(data).sum(axis=1).std(ddof=1) * np.sqrt(max(1 - rho, 0)))
+    variance = _covariance(_one_test(as_responses(data)))[0].sum()
+    return float(np.sqrt(variance * max(1 - rho, 0)))
 
 
 def spearman_brown(reliability: float, factor: float | Array) -> float | Array:
@@ -169,43 +176,41 @@ def _reliability(value: float) -> float:
     return float(value)
 
 
-def _taken(data: Responses) -> Array:
-    """The booklets that hold any item."""
-    return data.booklets[0][data.booklets[0].any(axis=1)]
-
-
 def _one_test(data: Responses) -> Array:
-    """The complete table of scores on the one set of items that everybody took."""
-    taken = _taken(data)
-    if len(taken) > 1:
+    """The scores on the one test that everybody took, with NaN where they skipped an item."""
+    if not took_the_whole(data):
         raise ValueError(
-            f"Persons took {len(taken):,} different sets of items, so there is no one sum score "
-            "to describe. Give the rows of one booklet, with data.select(rows); or the complete "
-            "rows, with data.scores.dropna(); or use irtlab.reliability(fit.model)."
+            "Persons took different sets of items, or skipped too many, so there is no one sum "
+            "score to describe. Give the rows of one booklet, with data.select(rows); or fit a "
+            "model, and use irtlab.ability_reliability(fit.model, data)."
         )
-    scores = data.values[data.answered > 0][:, taken.any(axis=0)]
-    if len(scores) < 3 or scores.shape[1] < 2:
+    values = data.values[data.answered > 0][:, data.booklets[0].any(axis=0)]
+    if len(values) < 3 or values.shape[1] < 2:
         raise ValueError(
             "Reliability needs at least 3 persons and 2 items, "
-            f"not {len(scores)} and {scores.shape[1]}."
+            f"not {len(values)} and {values.shape[1]}."
         )
-    return scores
+    return np.where(values == MISSING, np.float32("nan"), values)
 
 
-def _varying_test(data: Data) -> Array:
-    scores = _one_test(as_responses(data))
-    if np.ptp(scores.sum(axis=1)) == 0:
+def _deviations(scores: Array) -> Iterator[tuple[slice, Array, Array]]:
+    """Each block of rows, which scores they have, and those scores less their item's mean."""
+    means = np.nanmean(scores, axis=0, dtype=float)
+    for rows in blocks(*scores.shape):
+        given = ~np.isnan(scores[rows])
+        yield rows, given.astype(float), np.where(given, scores[rows] - means, 0)
+
+
+def _covariance(scores: Array) -> tuple[Array, Array]:
+    """Each two items' covariance among the persons who answered both, and the number of those."""
+    products, pairs = np.zeros((2, scores.shape[1], scores.shape[1]))
+    for _, given, x in _deviations(scores):
+        products += x.T @ x
+        pairs += given.T @ given
+    covariance = products / (pairs - 1)
+    if covariance.sum() < 1e-9:
         raise ValueError("Reliability is undefined: everybody has the same sum score.")
-    return scores
-
-
-def _deviations(scores: Array) -> Iterator[Array]:
-    means = scores.mean(axis=0)
-    return (scores[rows] - means for rows in blocks(*scores.shape))
-
-
-def _covariance(scores: Array) -> Array:
-    return np.asarray(sum(part.T @ part for part in _deviations(scores))) / (len(scores) - 1)
+    return covariance, pairs
 
 
 def rest_scores(data: Responses) -> Iterator[tuple[Array, Array, Array, Array]]:

@@ -45,7 +45,9 @@ def modal_abilities(model: Model, categories: Array, method: str) -> tuple[Array
         if method == "wle":
             drift = (given @ skew) / np.maximum(information, 1e-8)
             table += (np.log(information) - drift.cumsum(axis=1) + drift / 2) / 2
-        window, offset, curvature = _peaks(table)
+        allowed = _within_reach(information, given, item_information) if method == "wle" else True
+        best = np.where(allowed, table, -np.inf).argmax(axis=1)
+        window, offset, curvature = _refined(table, best)
         theta = _polynomial(grid[window] @ QUARTIC, offset)
         if method == "map":
             stretch = _polynomial(_derivative(grid[window] @ QUARTIC), offset)
@@ -77,9 +79,20 @@ def _search_grid(model: Model, method: str) -> Array:
     return centre + width * np.sinh(np.linspace(start, stop, size))
 
 
-def _peaks(table: Array) -> tuple[Array, Array, Array]:
+def _within_reach(information: Array, given: Array, item_information: Array) -> Array:
+    """The stretch of abilities in which each person's items measure anything.
+
+    Far beyond the others, a nearly flat item is all that Warm's weight has left, and its one answer
+    can put the peak dozens of SDs away. So the search ends where the whole test tells less than a
+    tenth of what its average item does at best. An ordinary perfect score lies well inside that.
+    """
+    typical = given @ item_information.max(axis=1) / np.maximum(given.sum(axis=1), 1)
+    enough = information >= typical[:, None] / 10
+    return (enough.cumsum(axis=1) > 0) & (enough[:, ::-1].cumsum(axis=1)[:, ::-1] > 0)
+
+
+def _refined(table: Array, best: Array) -> tuple[Array, Array, Array]:
     """The five columns around each row's peak, the peak's offset among them, and its curvature."""
-    best = table.argmax(axis=1)
     window = np.clip(best, 2, table.shape[1] - 3)[:, None] + NEIGHBOURS
     slope = _derivative(np.take_along_axis(table, window, axis=1) @ QUARTIC)
     start = offset = (best - window[:, 2]).astype(float)

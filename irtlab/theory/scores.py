@@ -71,21 +71,30 @@ def marginal_score_distribution(model: Model) -> Array:
 def score_variance(model: Model) -> ScoreVariance:
     """Split the variance of sum scores into that of true scores and that of errors.
 
+    For a model fitted to booklets, each is the average within the booklets.
+
     Examples
     --------
     >>> import irtlab as irt
     >>> score_variance(irt.Model(irt.Logistic(difficulty=[0.0] * 30)))
     true variance 39.04 + error 6.199 = 45.24
     """
-    nodes, weights = require_model(model).quadrature()
-    true_scores = expected_score(model.items, nodes)
-    true = float(weights @ (true_scores - weights @ true_scores) ** 2)
-    error = float(weights @ error_variance(model.items, nodes))
+    true = error = 0.0
+    for share, test in require_model(model).as_taken():
+        nodes, weights = test.quadrature()
+        true_scores = expected_score(test.items, nodes)
+        true += share * float(weights @ (true_scores - weights @ true_scores) ** 2)
+        error += share * float(weights @ error_variance(test.items, nodes))
     return ScoreVariance(true, error, true + error)
 
 
 def reliability(model: Model) -> float:
-    """The share of the sum score's variance that is true-score variance."""
+    """The share of the sum score's variance that is true-score variance.
+
+    For a model fitted to booklets, this is the share within the booklets, among their own takers.
+    ``model.booklets`` holds each one's model. For all the items as one test, which nobody took,
+    give ``Model(model.items, model.population)``.
+    """
     variance = score_variance(model)
     if variance.observed == 0:
         raise ValueError("Reliability is undefined: this model gives everybody the same score.")

@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ..core.base import Array, Seed, one_of, whole
-from ..core.groups import GroupModel, read_groups
+from ..core.groups import populations_of
 from ..core.likelihood import posterior, posteriors
 from ..core.messages import listing, warn
 from ..core.model import Model, require_model
-from ..core.populations import Population
-from ..core.responses import MISSING, Data, Responses, as_responses
+from ..core.responses import MISSING, Data, as_responses
 from ..core.tabulated import Tabulated
 from .modes import modal_abilities
-from .scores import score_distribution
+from .scores import information, score_distribution
 
 METHODS = ("eap", "map", "ml", "wle")
 
@@ -30,7 +29,8 @@ def abilities(model: Model, data: Data, method: str = "eap") -> pd.DataFrame:
         Item scores. Named columns are matched to the items by name.
     method : {"eap", "map", "ml", "wle"}
         The posterior mean, the posterior mode, maximum likelihood, or Warm's weighted likelihood.
-        ML is infinite for a perfect or zero score, and warns of it.
+        ML is infinite for a perfect or zero score, and warns of it. WLE is sought only as far out
+        as the test tells a tenth of what its average item does at best.
 
     Returns
     -------
@@ -109,7 +109,7 @@ def plausible_values(
     """
     rng, draws = np.random.default_rng(rng), whole("draws", draws, 1)
     model = require_model(getattr(model, "model", model))
-    data, populations, member = _priors(model, data, groups)
+    data, populations, member = populations_of(model, data, groups)
     items, categories = model.items.observe(data)
     values = np.empty((len(data), draws))
     for g, population in enumerate(populations):
@@ -117,26 +117,6 @@ def plausible_values(
     return pd.DataFrame(
         values, index=data.persons, columns=pd.RangeIndex(1, draws + 1, name="draw")
     )
-
-
-def _priors(model: Model, data: Data, groups: Any) -> tuple[Responses, list[Population], Array]:
-    """The responses, the populations that they come from, and each person's among them."""
-    auto, found = isinstance(groups, str) and groups == "auto", None
-    if isinstance(model, GroupModel) and groups is not None:
-        found = model.groups_in(data) if auto else read_groups(data, groups)
-        if found is None:
-            warn("These persons' groups are unknown, so the draws ignore them. Give groups=.")
-        elif unknown := [label for label in found.labels if label not in model.populations]:
-            raise ValueError(
-                f"The model has {listing(model.populations, 'group')}, but not "
-                f"{listing(unknown, 'group')}. Relabel those persons, or give groups=None."
-            )
-        else:
-            return found.data, [model.populations[label] for label in found.labels], found.member
-    elif not auto and groups is not None:
-        raise ValueError("groups= needs a model that was fitted with groups=.")
-    data = as_responses(data)
-    return data, [model.population], np.zeros(len(data))
 
 
 def _draw(model: Model, categories: Array, draws: int, rng: np.random.Generator) -> Array:
@@ -169,9 +149,51 @@ def score_table(model: Model) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pd.Index(scores, name="sum_score"))
 
 
-def log_likelihood(model: Model, data: Data, fineness: float = 1) -> float:
-    """The responses' marginal log-likelihood. ``fineness=2`` doubles the nodes, as a check."""
-    items, categories = require_model(model).items.observe(as_responses(data))
-    nodes, weights = Model(items, model.population).quadrature(fineness)
-    parts = posteriors(categories, items.log_curves(nodes), weights)
-    return float(sum(log_marginal.sum() for _, _, log_marginal in parts))
+def ability_reliability(model: Model, data: Data | None = None) -> float:
+    """The reliability of the ability estimates, where :func:`reliability` is that of the sum score.
+
+    With ``data`` this is the empirical reliability of their EAPs: the EAPs' variance, over that
+    plus their mean squared error. It estimates the squared correlation of EAP and ability, and
+    suits any pattern of booklets or gaps. Empty rows are left out.
+
+    Without, it is the marginal reliability: ``I / (I + 1 / variance)`` averaged over the
+    population, where I is the test's information. That approximates the same for a test in plan.
+
+    Examples
+    --------
+    >>> import irtlab as irt
+    >>> fit = irt.fit_2pl(irt.datasets.lsat7())
+    >>> round(ability_reliability(fit.model, fit.data), 2)
+    0.45
+    """
+    if data is None:
+        variance, total = require_model(model).population.sd ** 2, 0.0
+        for share, test in model.as_taken():
+            nodes, weights = test.quadrature()
+            signal = variance * information(test.items, nodes)
+            total += share * float(weights @ (signal / (signal + 1)))
+        return total
+    scores = abilities(model, data).query("answered > 0")
+    if len(scores) < 3:
+        raise ValueError(f"Reliability needs at least 3 persons with answers, not {len(scores)}.")
+    return empirical_reliability(scores)
+
+
+def empirical_reliability(scores: pd.DataFrame) -> float:
+    """The same from a table of EAPs and their errors."""
+    spread = scores["estimate"].var()
+    return float(spread / max(spread + (scores["se"] ** 2).mean(), 1e-12))
+
+
+def log_likelihood(model: Model, data: Data, fineness: float = 1, *, groups: Any = "auto") -> float:
+    """The responses' marginal log-likelihood. ``fineness=2`` doubles the nodes, as a check.
+
+    ``groups`` is as for :func:`plausible_values`.
+    """
+    data, populations, member = populations_of(require_model(model), data, groups)
+    (items, categories), total = model.items.observe(data), 0.0
+    for g, population in enumerate(populations):
+        nodes, weights = Model(items, population).quadrature(fineness)
+        parts = posteriors(categories[member == g], items.log_curves(nodes), weights)
+        total += sum(log_marginal.sum() for _, _, log_marginal in parts)
+    return float(total)

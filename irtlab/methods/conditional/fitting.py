@@ -11,18 +11,22 @@ from scipy.sparse.csgraph import connected_components
 from ...core.base import Array, whole
 from ...core.likelihood import blocks, posterior, weighted_score_table
 from ...core.logistic import PartialCredit
-from ...core.messages import ConvergenceWarning, listing, rounds
+from ...core.messages import ConvergenceWarning, listing, quietly, rounds
 from ...core.model import Model
 from ...core.populations import Normal
 from ...core.responses import Data
+from ..booklets import find_design, routing_explains
 from ..fit import LikelihoodFit, item_columns
+from ..parametric import fit_rasch
 from ..sample import Sample, prepare
 from .likelihood import ConditionalLikelihood
 
 SD_LIMITS = (0.01, 20.0)
 
 
-def fit_conditional(data: Data, *, max_cycles: int = 100) -> "ConditionalFit":
+def fit_conditional(
+    data: Data, *, check_routing: bool = True, max_cycles: int = 100
+) -> "ConditionalFit":
     """Fit the Rasch or partial credit model by conditional maximum likelihood.
 
     Given a person's sum score, their pattern of answers does not depend on their ability. So the
@@ -33,6 +37,9 @@ def fit_conditional(data: Data, *, max_cycles: int = 100) -> "ConditionalFit":
     ----------
     data : Responses, DataFrame or array
         Item scores, with NaN for not administered.
+    check_routing : bool
+        Booklets may go to groups of any ability, but must not be chosen by a person's own answers.
+        A test that seems routed is refused. Give False if you know that it was not.
     max_cycles : int
         The fit warns, and is marked as not converged, if it needs more Newton steps than this.
 
@@ -40,6 +47,7 @@ def fit_conditional(data: Data, *, max_cycles: int = 100) -> "ConditionalFit":
     ------
     ValueError
         If the data leave some difficulty infinite or undetermined. The message names the items.
+        And if the test was routed, which makes some patterns with a given sum score impossible.
 
     Examples
     --------
@@ -48,6 +56,12 @@ def fit_conditional(data: Data, *, max_cycles: int = 100) -> "ConditionalFit":
     array([-0.54,  0.54, -0.13,  0.81, -0.67])
     """
     max_cycles, sample = whole("max_cycles", max_cycles, 1), prepare(data)
+    if check_routing and _routed(sample):
+        raise ValueError(
+            "Earlier answers seem to decide which booklet a person took. Conditional ML would then "
+            "misplace the booklets' items. Use fit_rasch(data, groups=None), which routing does "
+            "not bias. If the booklets went to different classes, give check_routing=False."
+        )
     likelihood = ConditionalLikelihood(sample)
     _check_existence(sample, likelihood)
     sample.flag_reversed()
@@ -114,6 +128,15 @@ class ConditionalFit(LikelihoodFit):
         for name, estimates in item_columns(self.model.items).items():
             columns[name], columns[f"{name}_se"] = estimates, self._errors[name]
         return columns
+
+
+def _routed(sample: Sample) -> bool:
+    design = find_design(sample)
+    if design.routing_gain is None:
+        return design.routed
+    with quietly():
+        rivals = [fit_rasch(sample.data, groups=each) for each in (None, design.groups.member)]
+    return routing_explains(design, *(rival.log_likelihood for rival in rivals))
 
 
 def _check_existence(sample: Sample, likelihood: ConditionalLikelihood) -> None:

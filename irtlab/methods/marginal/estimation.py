@@ -11,7 +11,7 @@ from ...core.base import one_of, whole
 from ...core.groups import Groups, one_group, read_groups
 from ...core.messages import listing
 from ...core.responses import MISSING, Data, as_responses
-from ..booklets import Design, find_design, rule_out_routing
+from ..booklets import Design, find_design, routing_explains
 from ..fit import information_criteria
 from ..item_models import ITEM_MODELS
 from ..priors import Prior
@@ -136,7 +136,13 @@ def set_up(
 
     if design.routing_gain is not None:
         rivals = [fast_em(_steadied(start(each))) for each in (one_group(data), design.groups)]
-        rule_out_routing(design, *(rival.found.log_likelihood for rival in rivals))
+        if routing_explains(design, *(rival.found.log_likelihood for rival in rivals)):
+            raise ValueError(
+                "The answers to the shared items partly decide which booklet a person took, so the "
+                "data cannot tell a routed test from unequal groups. If persons were routed by "
+                "their own answers, give groups=None. If the booklets went to different classes or "
+                "years, give groups= a column or a label for each person."
+            )
     return start(design.groups), bank, design
 
 

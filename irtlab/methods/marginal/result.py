@@ -12,6 +12,7 @@ from ...core.messages import ConvergenceWarning, listing, warn
 from ...core.model import Model
 from ...core.populations import Normal
 from ...theory.scoring import moments
+from ..as_taken import booklets_as_taken
 from ..fit import LikelihoodFit
 from .errors import Errors
 from .estimation import Estimate, converged
@@ -61,6 +62,9 @@ class MarginalFit(LikelihoodFit):
             problem.n_parameters,
             converged(estimate.chosen),
         )
+        if len(populations) > 1:
+            for g, own in enumerate(self.models.values()):
+                own.booklets = booklets_as_taken(own, self.sample, self.groups.member == g)
 
     def group_table(self) -> pd.DataFrame:
         """A row for each group: its ``persons``, and its ``mean`` and ``sd`` with their errors.
