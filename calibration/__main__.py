@@ -2,15 +2,13 @@
 
 import argparse
 from itertools import product
-from pathlib import Path
 
 import pandas as pd
 
 from .checks import CHECKS
-from .table import MOST, calibrate
+from .table import MOST, STORED, calibrate
 from .worlds import WORLDS
 
-STORED = Path(__file__).parents[1] / "book" / "results" / "calibration.csv"
 KEY = ["check", "world"]
 
 parser = argparse.ArgumentParser("python -m calibration", description=__doc__)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from irtlab import study
 from .check import MEASURES, STANDARD, Check
 from .worlds import World
 
+STORED = Path(__file__).parents[1] / "book" / "results" / "calibration.csv"
 FIRST, MOST = 12, 400  #: replications
 ANSWERS = 4_000_000  #: a world gets fewer replications than the most once they would pass this
 

@@ -93,6 +93,7 @@ WORLDS = dict(
         _world(100, 10, "5 categories", categories=5, slope=1.0),
         _world(2000, 9, "4 categories, floor", categories=4, slope=1.5, difficulty=1.6),
         _world(2000, 20, "coin flips", slope=0.0),
+        _world(25, 10, "weak", slope=0.6),
         _world(100, 10, "weak", slope=0.6),
         _world(1000, 10, "weak", slope=0.6),
         _world(1000, 20, "strong", slope=2.5),

@@ -168,8 +168,17 @@ def test_thin_or_copied_data_give_a_flagged_result_or_a_reason(method, data):
     if "copy" in data:
         assert "items q05, copy" in message
     if method in FREE_SLOPES:
-        runaway = fit.item_table().query("abs(slope) > 10")
-        assert runaway.empty or (not fit.converged and runaway.note.str.contains("runaway").all())
+        table = fit.item_table()
+        assert table.note[table.slope.abs() > 9].str.contains("runaway").all()
+
+
+@pytest.mark.parametrize("method", [name for name in FREE_SLOPES if name != "dp 2pl"])
+def test_without_a_prior_the_slopes_of_twins_run_away_and_are_named(method):
+    fit, message = warned(partial(METHODS[method], prior=None), SCORES.assign(copy=SCORES.q05))
+    table = fit.item_table()
+    assert {"q05", "copy"} <= set(table.index[table.slope > 9])
+    assert table.note[table.slope > 9].str.contains("runaway").all()
+    assert not fit.converged and "Runaway slope" in message
 
 
 @every_method

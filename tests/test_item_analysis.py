@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 import irtlab as irt
+from calibration.checks.classical import alpha_interval
+from calibration.worlds import WORLDS
 
 DEXTER = json.loads((Path(__file__).parent / "reference" / "dexter.json").read_text())
 RELIABILITIES = [irt.alpha, irt.lambda2, irt.standard_error_of_measurement]
@@ -100,12 +102,28 @@ def test_booklets_get_item_statistics_but_no_single_alpha(ratings):
     split = ratings.copy()
     split.iloc[::2, :6] = split.iloc[1::2, -6:] = np.nan
     for statistic in RELIABILITIES:
-        with pytest.raises(ValueError, match="2 different sets of items"):
+        with pytest.raises(ValueError, match="different sets of items.*ability_reliability"):
             statistic(split)
     assert irt.alpha(split.iloc[::2]) == pytest.approx(irt.alpha(ratings.iloc[::2, 6:]))
     table = irt.item_analysis(split)
     assert table.persons.tolist() == [158] * 6 + [316] * 12 + [158] * 6
     assert (table.item_rest - irt.item_analysis(ratings).item_rest).abs().mean() < 0.05
+
+
+def test_a_few_skipped_questions_leave_alpha_as_it_was():
+    scores = irt.datasets.phq9().scores
+    for row in range(25):
+        scores.iloc[200 * row, row % 9] = np.nan
+    for statistic in RELIABILITIES:
+        assert statistic(scores) == pytest.approx(statistic(scores.dropna()), rel=0.005)
+    assert irt.item_analysis(scores).alpha_if_dropped.notna().all()
+
+
+def test_with_scattered_gaps_the_interval_covers_the_whole_tests_alpha():
+    world, covered = WORLDS["100 x 20, 15% gaps"], []
+    for truth, data in map(world.draw, range(400)):
+        covered.append(alpha_interval(data, truth)["coverage"])
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.035)
 
 
 def test_distractors_are_matched_by_label_and_blanks_are_shown():

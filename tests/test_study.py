@@ -176,6 +176,42 @@ def test_the_command_refuses_a_file_that_is_not_a_study(tmp_path, capsys):
     assert "Try 'sum score'" in capsys.readouterr().err
 
 
+def test_a_method_that_failed_can_be_mended_or_dropped(tmp_path, results):
+    mended, dropped = tmp_path / "mended.csv", tmp_path / "dropped.csv"
+    for path in (mended, dropped):
+        broken = study.run(CONDITIONS, METHODS | {"2PL": lambda data: 1 / 0}, 3, 5, path=path)
+        assert (broken.status == "failed").sum() == 6
+    pd.testing.assert_frame_equal(study.run(CONDITIONS, METHODS, 3, 5, path=mended), results)
+    others = {name: METHODS[name] for name in ("sum score", "noisy")}
+    kept = study.run(CONDITIONS, others, 3, 5, path=dropped)
+    pd.testing.assert_frame_equal(kept, results.query("method != '2PL'").reset_index(drop=True))
+
+
+def test_rows_that_failed_by_accident_are_tried_again(tmp_path, results):
+    outages = iter([False, True, False, True, True, False])
+    flaky = METHODS | {"2PL": lambda data: 1 / 0 if next(outages, False) else irt.fit_2pl(data)}
+    first = study.run(CONDITIONS, flaky, 3, 5, path=tmp_path / "results.csv")
+    assert (first.status == "failed").sum() == 3
+    again = study.run(CONDITIONS, flaky, 3, 5, path=tmp_path / "results.csv")
+    pd.testing.assert_frame_equal(again, results)
+
+
+def test_a_study_may_have_its_own_measures(tmp_path):
+    methods = {
+        "honest": lambda data: {"r": data.sum_scores.corr(data.background["ability"])},
+        "misspelt": lambda data: {"R": 1},
+    }
+    for replications in (2, 3):
+        table = study.run(
+            CONDITIONS, methods, replications, path=tmp_path / "r.csv", measures=["r"]
+        )
+    assert table.query("method == 'honest'").r.between(0.6, 1).sum() == 6
+    assert table.query("method == 'misspelt'").error.str.contains(r"among \['r'\]").all()
+    assert study.summarise(table, "r").failed.tolist() == [0, 3, 0, 3]
+    with pytest.raises(ValueError, match="different names"):
+        study.run(CONDITIONS, methods, 1, measures=["seed"])
+
+
 def test_failures_are_recorded_and_counted(tmp_path):
     def broken(data):
         raise RuntimeError("no luck,\ntoday")

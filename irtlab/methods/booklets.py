@@ -21,7 +21,7 @@ MATTERS = 0.05  #: in SDs of ability: how far the items' takers must differ for 
 #: If two booklets' scores on their shared items overlap by less than these, the test was routed, or
 #: may have been routed loosely. With more overlap, routing cannot be told from a small gap.
 ROUTED, DOUBTFUL = 0.1, 0.7
-CLEARLY = 2.0  #: a difference in log-likelihood
+CLEARLY = 7.0  #: a lead in log-likelihood that routing has by luck in about 1% of unequal groups
 
 
 class Design(NamedTuple):

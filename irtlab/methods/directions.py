@@ -48,6 +48,11 @@ class ItemRest:
         own, products, rest = self.sums(signs)
         return products / np.sqrt(own * rest / self.counts.sum(axis=1) + 1e-9)
 
+    def agreement(self, signs: Array) -> float:
+        """How far the items agree as a whole, in standard errors of no agreement at all."""
+        z = (signs * self.evidence(signs))[self._varying]
+        return float(z.sum() / np.sqrt(2 * len(z)))  # each pair of items counts twice
+
     def sums(self, signs: Array | None = None) -> tuple[Array, Array, Array]:
         """Sums over each item's takers of item times item, item times rest, and rest times rest."""
         return self._plain if signs is None or (signs > 0).all() else self._sums(1.0 * signs)

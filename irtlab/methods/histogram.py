@@ -26,6 +26,7 @@ class HistogramFamily(Family):
     reach = 6.0
     slides = False
     damping = 0.4
+    plateau = STEADYING / 4  # on the plateau the likelihood curves slightly up in some directions
 
     def __init__(self, size: int, precision: float) -> None:
         self.precision = precision

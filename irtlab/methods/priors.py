@@ -19,6 +19,7 @@ Prior: TypeAlias = Callable[[Array], Terms]
 DEGREES = 4  #: of freedom: tails this heavy let a truly odd item stay odd
 SLOPE_SPREAD = 0.25  #: how far slopes stray from their mean, as a share of it
 MEAN_SLOPE, MEAN_SLOPE_WEIGHT = 1.2, 3.0  #: the mode and the power of a gamma prior on that mean
+CLEAR = 4.0  #: in standard errors
 GUESSING_SPREAD = 0.04
 MEAN_GUESSING, MEAN_GUESSING_SD = 0.2, 0.08
 
@@ -33,13 +34,15 @@ def beta(right: float, wrong: float) -> Prior:
     return partial(_beta, right=right - 1, wrong=wrong - 1)
 
 
-def slopes_alike(directions: Array | int) -> Prior:
+def slopes_alike(directions: Array | int, agreement: float) -> Prior:
     """Slopes follow a t distribution around their own mean, which draws scores towards the sum.
 
     An item whose direction is -1 is drawn towards minus that mean. The mean has a gamma prior,
-    which keeps it from 0 and from running away.
+    which keeps it from 0 and from running away. That presumes that the items measure something, and
+    would find reliability in coin flips. So it fades as their ``agreement`` falls below ``CLEAR``.
     """
-    return partial(_slopes_alike, directions=directions)
+    power = MEAN_SLOPE_WEIGHT * float(np.clip(agreement / CLEAR, 0.05, 1))
+    return partial(_slopes_alike, directions=directions, power=power)
 
 
 def guessing_alike(guessing: Array) -> Terms:
@@ -51,15 +54,15 @@ def guessing_alike(guessing: Array) -> Terms:
     return log_density + of_mean[0], gradient, curvature + of_mean[2] / n
 
 
-def _slopes_alike(slopes: Array, directions: Array | int) -> Terms:
+def _slopes_alike(slopes: Array, directions: Array | int, power: float) -> Terms:
     rising, n = slopes * directions, len(slopes)
     if (mean := rising.mean()) <= 0:
         return -np.inf, np.zeros(n), np.ones(n)
     log_density, by_ratio, curvature = _student(rising / mean - 1, SLOPE_SPREAD)
-    log_density += MEAN_SLOPE_WEIGHT * (np.log(mean) - mean / MEAN_SLOPE)
-    by_mean = MEAN_SLOPE_WEIGHT * (1 / mean - 1 / MEAN_SLOPE) - by_ratio @ rising / mean**2
+    log_density += power * (np.log(mean) - mean / MEAN_SLOPE)
+    by_mean = power * (1 / mean - 1 / MEAN_SLOPE) - by_ratio @ rising / mean**2
     gradient = directions * (by_ratio / mean + by_mean / n)
-    return log_density, gradient, (curvature + MEAN_SLOPE_WEIGHT / n) / mean**2
+    return log_density, gradient, (curvature + power / n) / mean**2
 
 
 def _student(deviations: Array, scale: float) -> Terms:

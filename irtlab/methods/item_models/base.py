@@ -48,7 +48,9 @@ class ItemModel(ABC):
         self.has_step = sample.scores.T[1:] != MISSING  # shape (steps, items)
         self.slope_row = Row(
             "slope",
-            slopes_alike(sample.directions[sample.varying]),
+            slopes_alike(
+                sample.directions[sample.varying], sample.rest.agreement(sample.directions)
+            ),
             longest_step=lambda slope: 0.25 + 0.5 * np.abs(slope),
         )
 

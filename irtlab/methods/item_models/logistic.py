@@ -89,7 +89,8 @@ class RaschModel(TwoParameterModel):
         super().__init__(sample)
         self.name = "Partial credit" if self.ratings else "Rasch"
         # At a slope of 0 the likelihood is level even in a valley, so never step onto it.
-        self.rows[0] = self.slope_row._replace(prior=slopes_alike(1), tied=True, positive=True)
+        prior = slopes_alike(1, sample.rest.agreement(np.ones(len(sample.scores))))
+        self.rows[0] = self.slope_row._replace(prior=prior, tied=True, positive=True)
 
     def unit(self, values: Array, sd: float) -> float:
         return 1 / values[0].max()

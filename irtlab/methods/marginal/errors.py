@@ -67,6 +67,8 @@ class Errors:
     def covariance(self) -> Array:
         """The inverse of the log-posterior's curvature."""
         information = self._observed_information() + self._prior_curvature
+        of_populations = np.arange(self.n_items, len(information))
+        information[of_populations, of_populations] += self.at.problem.family.plateau
         scale = (np.abs(np.diag(information)) + 1e-12) ** -0.5
         unit_free = information * scale * scale[:, None] + 1e-9 * np.eye(len(scale))
         return np.linalg.inv(unit_free) * scale * scale[:, None]

@@ -23,6 +23,7 @@ class Family(ABC):
     slides = True  #: whether the density is smooth enough to be shifted along the nodes
     precision = 0.0  #: that of a normal prior on each parameter of the shape
     centre: Array | float = 0.0  #: the mean of that prior, which may have a column for each group
+    plateau = 0.0  #: a curvature that the standard errors add to each parameter of the shape
     damping = 0.01  #: how much of the complete-data curvature steadies an accelerated step
 
     @abstractmethod
