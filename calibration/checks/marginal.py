@@ -9,8 +9,9 @@ import numpy as np
 import irtlab as irt
 from irtlab.core.base import Array
 from irtlab.core.parametric import Parametric
+from irtlab.report.models import choose_model, reliability_interval
 
-from ..check import Check, Result, fitted, within_errors
+from ..check import Check, Result, covers, fitted, within_errors
 from ..truth import on_scale_of, true_tests, usual_cut
 from ..worlds import GAP, World
 
@@ -79,6 +80,16 @@ def ability_reliability(empirical: bool, data: irt.Responses, truth: irt.Model) 
     return {"bias": found - fit.abilities()["estimate"].corr(data.background["ability"]) ** 2}
 
 
+def report_interval(data: irt.Responses, truth: irt.Model) -> Result:
+    """The interval that a report on booklets or gaps gives for the reliability of the abilities.
+    The truth is that reliability under the true model.
+    """
+    scores = choose_model(data).abilities()
+    low, high = reliability_interval(scores, data.answered.mean())
+    unexplained = (irt.abilities(truth, data)["se"] ** 2).mean() / truth.population.sd**2
+    return covers(low, high, 1 - unexplained)
+
+
 def _normal(world: World) -> bool:
     return world.normal and (world.kind != "3pl" or world.categories == 2)
 
@@ -121,6 +132,12 @@ CHECKS = [
     Check("plausible_values: range", plausible_range, cost=4),
     Check("ability_reliability: empirical", partial(ability_reliability, True), cost=2),
     Check("ability_reliability: marginal", partial(ability_reliability, False), cost=2),
+    Check(
+        "make_report: reliability interval",
+        report_interval,
+        applies=lambda world: world.design != "complete",
+        cost=2,
+    ),
     *_checks(irt.fit_3pl, "3pl", _normal, 8),
     *_checks(irt.fit_graded, "graded", lambda world: world.normal and world.categories > 2, 4),
     *_checks(irt.fit_histogram, "2pl", lambda world: True, 8),

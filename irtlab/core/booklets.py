@@ -11,20 +11,19 @@ MOST_OF = 0.6  #: whoever has this share of a booklet's items, and no others, me
 
 
 def took_the_whole(data: Responses) -> bool:
-    """Whether the gaps are scattered ones in a single test, made of all the items that anyone took.
+    """Whether all the items that anyone took make one test, of which some persons skipped parts.
 
-    On average, persons must have answered most of it, and each two items must have been answered
-    together: by a quarter of the persons, or by 3 if that is more.
+    If there are booklets, one of them must be the whole. If not, persons must on average have
+    answered most of it, and somebody must have answered each two items.
     """
     patterns, pattern = data.booklets
-    sizes = np.bincount(pattern) * patterns.any(axis=1)
-    given = patterns[sizes > 0][:, patterns.any(axis=0)].astype(np.float32)
-    if len(given) <= 1:
-        return True
-    sizes = sizes[sizes > 0].astype(np.float32)
-    if sizes @ given.mean(axis=1) < MOST_OF * sizes.sum():
+    taken = patterns.any(axis=0)
+    if (found := find_booklets(data)) is not None:
+        return bool(found[0][:, taken].all(axis=1).any())
+    sizes, given = np.bincount(pattern) * patterns.any(axis=1), patterns[:, taken]
+    if sizes @ given.sum(axis=1) < MOST_OF * taken.sum() * sizes.sum():
         return False
-    return bool(((given.T * sizes) @ given).min() >= max(3, sizes.sum() / 4))
+    return len(given) == 1 or bool((given.T.astype(np.float32) @ given).all())
 
 
 def find_booklets(data: Responses) -> tuple[Array, Array] | None:

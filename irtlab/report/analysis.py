@@ -134,10 +134,11 @@ def _add_model(result: Analysis, fit: MarginalFit) -> None:
         result.curves = fit_kernel(result.labelled, ranking="rest", groups=fit.groups.member)
     if result.totals is not None:
         cut = None if result.cut is None else math.ceil(marks.points(result.cut - EXACT))
-        table = precision.by_score(fit.model, cut)
+        test = models.whole_test(fit)
+        table = precision.by_score(test, cut)
         result.errors = table["error"]
-        if cut is not None and reliability(fit.model) >= NOISE:
+        if cut is not None and reliability(test) >= NOISE:
             points, passed = marks.points(result.totals), np.asarray(result.passed)
-            result.decision = precision.decide(fit.model, table, points, passed, cut)
+            result.decision = precision.decide(test, table, points, passed, cut)
     if result.curves is not None and result.size >= models.FOR_SHAPE:
         result.methods = models.compare_methods(fit, result.curves, cut, result.totals is not None)

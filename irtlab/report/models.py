@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtri
 
+from ..core.model import Model
 from ..core.responses import MISSING, Responses
 from ..methods.davidian import fit_davidian
 from ..methods.fit import Fit
@@ -51,6 +53,11 @@ def choose_model(data: Responses) -> MarginalFit:
     return min(fits, key=lambda fit: (not fit.converged, fit.criteria()["bic"]))
 
 
+def whole_test(fit: Fit) -> Model:
+    """The model of the total over all items, which a report gives when few were skipped."""
+    return Model(fit.model.items, fit.model.population)
+
+
 def compare_methods(
     fit: MarginalFit, rest_kernel: Fit, cut: int | None, one_test: bool
 ) -> Comparison:
@@ -73,11 +80,13 @@ def compare_methods(
         scores = abilities(rival.model, data)[data.answered > 0]
         tops.append((scores["estimate"].rank(pct=True) > 0.8).to_numpy())
         row = {
-            "reliability": reliability(rival.model) if one_test else empirical_reliability(scores)
+            "reliability": reliability(whole_test(rival))
+            if one_test
+            else empirical_reliability(scores)
         }
         if cut is not None:
-            row["consistency"] = consistency(rival.model, cut)
-            row["accuracy"] = accuracy(rival.model, cut)
+            row["consistency"] = consistency(whole_test(rival), cut)
+            row["accuracy"] = accuracy(whole_test(rival), cut)
         rows.append(row | {TOP: (tops[0] & ~tops[-1]).sum() / max(tops[0].sum(), 1)})
     by_method = pd.DataFrame(rows).groupby(np.array([name for name, _ in rivals]), sort=False)
     low, high = by_method.min(), by_method.max()
@@ -88,10 +97,11 @@ def compare_methods(
     return Comparison(low, high, changed)
 
 
-def reliability_interval(scores: pd.DataFrame) -> list[float]:
-    """A 95% interval for the abilities' reliability, from resampling persons under one model."""
-    rows = np.random.default_rng(0).integers
-    draws = [
-        empirical_reliability(scores.iloc[rows(len(scores), size=len(scores))]) for _ in range(200)
-    ]
-    return list(np.quantile(draws, [0.025, 0.975]))
+def reliability_interval(scores: pd.DataFrame, items: float) -> list[float]:
+    """A 95% interval for the abilities' reliability, by Feldt's (1965) F distribution for alpha.
+
+    ``items`` is how many a person answered, on average.
+    """
+    free = len(scores) - 1
+    ratios = fdtri(free, free * max(items - 1, 1), np.array([0.975, 0.025]))
+    return list(np.maximum(1 - (1 - empirical_reliability(scores)) * ratios, 0))

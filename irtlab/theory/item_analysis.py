@@ -135,7 +135,11 @@ def alpha_of_table(scores: Array, level: float = 0.95) -> Alpha:
 
 
 def lambda2(data: Data) -> float:
-    """Guttman's lambda-2: like alpha a lower bound to reliability, and never below it."""
+    """Guttman's lambda-2: like alpha a lower bound to reliability, and never below it.
+
+    That holds in the population. In a small class its squared covariances pick up noise, so that
+    on a weak test it overstates the reliability, where alpha does not.
+    """
     covariance = _covariance(_one_test(as_responses(data)))[0]
     n, between = len(covariance), covariance - np.diag(covariance.diagonal())
     return float((between.sum() + np.sqrt(n / (n - 1) * (between**2).sum())) / covariance.sum())
@@ -207,6 +211,12 @@ def _covariance(scores: Array) -> tuple[Array, Array]:
     for _, given, x in _deviations(scores):
         products += x.T @ x
         pairs += given.T @ given
+    if pairs.min() < 3:
+        first, second = np.unravel_index(pairs.argmin(), pairs.shape)
+        raise ValueError(
+            f"Only {pairs.min():.0f} of the persons answered both of items number {first + 1} and "
+            f"{second + 1}, but reliability needs 3. Leave one of those items out."
+        )
     covariance = products / (pairs - 1)
     if covariance.sum() < 1e-9:
         raise ValueError("Reliability is undefined: everybody has the same sum score.")
