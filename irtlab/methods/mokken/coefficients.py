@@ -9,10 +9,11 @@ import pandas as pd
 from ...core.base import Array
 from ...core.likelihood import blocks
 from ...core.messages import progress
-from ...core.responses import Data
+from ...core.responses import MISSING, Data
 from ..sample import Sample, prepare
 
 MAX_COLUMNS = 4_000  #: items times categories; the table of all pairs grows with its square
+IMAGINED = 2  #: persons who answer at random, and count towards each standard error
 
 
 class Pairs:
@@ -31,6 +32,8 @@ class Pairs:
                 f"{MAX_COLUMNS:,} for items times categories. Analyse the test in parts."
             )
         self.table = np.reshape(sum(chosen.T @ chosen for chosen in self.indicators()), shape * 2)
+        real = sample.scores != MISSING
+        self.chances = real / real.sum(axis=1, keepdims=True)  #: of each category, at random
         self.table[range(shape[0]), :, range(shape[0])] = 0
         scores = np.maximum.accumulate(sample.scores - sample.scores[:, :1], axis=1).clip(0)
         margins = self.table.sum(axis=3)
@@ -60,6 +63,17 @@ class Pairs:
         for rows in progress(list(blocks(len(categories), scores.size)), "Pairs of items"):
             chosen = categories[rows, :, None] == np.arange(scores.shape[1])
             yield chosen.reshape(-1, scores.size).astype(float)
+
+    def at_random(self, cells: Array) -> tuple[Array, Array]:
+        """For a person who picks categories at random, and for each item, the mean and variance of
+        the sum of their cells in the item's pairs.
+        """
+        chance = self.chances
+        given_own = np.einsum("ikjl,jl->ikj", cells, chance)
+        spread = np.einsum("ikjl,ikjl,jl->ikj", cells, cells, chance) - given_own**2
+        mean = (chance * given_own.sum(axis=2)).sum(axis=1)
+        square = (chance * (given_own.sum(axis=2) ** 2 + spread.sum(axis=2))).sum(axis=1)
+        return mean, square - mean**2
 
     def total(self, cells: Array) -> Array:
         """For each pair, the sum over persons of the value of their cell."""
@@ -110,7 +124,11 @@ def scalability(data: Data) -> Scalability:
     Notes
     -----
     The errors are those of the delta method for a random sample of persons (Kuijpers, van der Ark
-    and Croon, 2013). They are too small for a pair with hardly any Guttman errors, and 0 for none.
+    and Croon, 2013). Those are too small where Guttman errors are few, and 0 where there are none.
+    So they allow here for two more persons who answer at random, which matters in small samples.
+
+    H belongs to a population. With booklets, that of a pair is the persons who are given both
+    items. In a routed test they are alike in ability, so H is lower than it would be for all.
 
     Examples
     --------
@@ -128,8 +146,15 @@ def scalability(data: Data) -> Scalability:
 
     # A person moves H by (their part in observed - H * their part in largest) / largest, and the
     # variance of H is the sum of those moves squared.
-    moves = pairs.observed_by_cell - h_pairs[:, None, :, None] * pairs.largest_by_cell
-    by_item, overall = np.zeros(len(h_items)), 0.0
+    def moves(coefficient: Array) -> Array:
+        return pairs.observed_by_cell - coefficient * pairs.largest_by_cell
+
+    weights = pairs.table + IMAGINED * np.multiply.outer(pairs.chances, pairs.chances)
+    by_pair = (weights * moves(h_pairs[:, None, :, None]) ** 2).sum(axis=(1, 3))
+    mean, variance = pairs.at_random(moves(h_items[:, None, None, None]))
+    by_item = IMAGINED * (mean**2 + variance)
+    mean, variance = pairs.at_random(moves(h))
+    overall = IMAGINED * (mean.sum() ** 2 + 2 * variance.sum())  # roughly: a pair has two items
     for chosen in pairs.indicators():
         top, bottom = (
             (chosen @ cells.reshape(chosen.shape[1], -1) * chosen)
@@ -151,7 +176,7 @@ def scalability(data: Data) -> Scalability:
         float(ratio(np.sqrt(overall), largest.sum())),
         pd.DataFrame(columns, index=names),
         pd.DataFrame(h_pairs, index=names, columns=names),
-        pd.DataFrame(ratio(np.sqrt(pairs.total(moves**2)), largest), index=names, columns=names),
+        pd.DataFrame(ratio(np.sqrt(by_pair), largest), index=names, columns=names),
     )
 
 

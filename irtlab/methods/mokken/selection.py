@@ -7,11 +7,11 @@ from scipy.special import ndtri
 from ...core.base import Array
 from ...core.responses import Data
 from ..sample import prepare
-from .checks import fraction
+from .checks import fraction, significance
 from .coefficients import Pairs, ratio
 
 
-def select_items(data: Data, lower_bound: float = 0.3, *, level: float = 0.05) -> pd.DataFrame:
+def select_items(data: Data, lower_bound: float = 0.3, *, level: float = 0.95) -> pd.DataFrame:
     """Sort items into Mokken scales.
 
     A scale starts from the pair with the highest H. It then takes, one at a time, the item that
@@ -24,7 +24,8 @@ def select_items(data: Data, lower_bound: float = 0.3, *, level: float = 0.05) -
     lower_bound : float
         The least H with which an item may enter. Try several, from 0 to about 0.55.
     level : float
-        The significance level, which is divided by the number of tests made so far for the scale.
+        The confidence level: at 0.95, a scale starts from noise, or takes in an unrelated item, at
+        most 5% of the time. That 5% is divided among the pairs, or the items, that are left.
 
     Returns
     -------
@@ -33,14 +34,14 @@ def select_items(data: Data, lower_bound: float = 0.3, *, level: float = 0.05) -
         its ``h`` in the finished scale, and ``scale_h``. Later entries can take an earlier item's
         ``h`` under the bound.
     """
-    lower_bound, level = fraction("lower_bound", lower_bound), fraction("level", level)
+    lower_bound, alpha = fraction("lower_bound", lower_bound), significance(level)
     sample = prepare(data)
     sample.flag_reversed()
     pairs, names = Pairs(sample), sample.data.items.rename("item")
     scale, step = np.zeros((2, len(names)), dtype=int)
     h, scale_h = np.full((2, len(names)), np.nan)
     left = np.argsort(names.astype(str).to_numpy())  # so that names, not positions, break ties
-    while chosen := _grow(pairs, left, lower_bound, level):
+    while chosen := _grow(pairs, left, lower_bound, alpha):
         within = np.ix_(chosen, chosen)
         observed, largest = pairs.observed[within].sum(axis=1), pairs.largest[within].sum(axis=1)
         scale[chosen], step[chosen] = scale.max() + 1, np.arange(len(chosen)).clip(1)
@@ -49,30 +50,33 @@ def select_items(data: Data, lower_bound: float = 0.3, *, level: float = 0.05) -
     return pd.DataFrame({"scale": scale, "step": step, "h": h, "scale_h": scale_h}, index=names)
 
 
-def _grow(pairs: Pairs, left: Array, lower_bound: float, level: float) -> list[int]:
+def _grow(pairs: Pairs, left: Array, lower_bound: float, alpha: float) -> list[int]:
     """The positions of one scale's items, in the order of entry; none if no pair qualifies."""
     if len(left) < 2:
         return []
-    chance = pairs.squares * pairs.squares.T / np.maximum(pairs.persons - 1, 1)
-    # For each pair: the cross-products, their largest sum, and their variance if it is unrelated.
-    sums = np.array([pairs.observed, pairs.largest, chance])[:, left[:, None], left]
+    within = np.ix_(left, left)
+    sums = np.array([pairs.observed[within], pairs.largest[within]])
+    spread = np.sqrt(pairs.squares * pairs.squares.T)[within]
+    correlation = np.nan_to_num(ratio(sums[0], spread)) + np.eye(len(left))
+    chance = spread / np.sqrt(np.maximum(pairs.persons[within] - 1, 1))  # an unrelated pair's SD
 
-    def qualifies(totals: Array, tests: int) -> Array:
-        significant = ratio(totals[0], np.sqrt(totals[2])) > -ndtri(level / tests)
+    def qualifies(totals: Array, sd: Array, tests: int) -> Array:
+        significant = ratio(totals[0], sd) > -ndtri(alpha / max(tests, 1))
         return significant & (ratio(totals[0], totals[1]) >= lower_bound)
 
-    tests = len(left) * (len(left) - 1) // 2
-    merit = np.where(qualifies(sums, tests), ratio(sums[0], sums[1]), -np.inf)
-    if merit.max() == -np.inf:
+    starts = qualifies(sums, chance, len(left) * (len(left) - 1) // 2)
+    if not starts.any():
         return []
+    merit = np.where(starts, ratio(sums[0], sums[1]), -np.inf)
     chosen = list(np.unravel_index(merit.round(12).argmax(), merit.shape))
     while True:
         candidates = (sums[0][:, chosen] > -1e-9).all(axis=1)
         candidates[chosen] = False
-        tests += candidates.sum()
-        links = sums[:, :, chosen].sum(axis=2)
-        candidates &= qualifies(links, tests)
+        links, sds = sums[:, :, chosen].sum(axis=2), chance[:, chosen]
+        # The scale's items are alike, so an item that agrees with one by luck agrees with the rest.
+        variance = (sds @ correlation[np.ix_(chosen, chosen)] * sds).sum(axis=1)
+        candidates &= qualifies(links, np.sqrt(variance), len(left) - len(chosen))
         if not candidates.any():
             return left[chosen].tolist()
         grown = links[:, chosen].sum(axis=1, keepdims=True) / 2 + links
-        chosen.append(np.where(candidates, grown[0] / grown[1], -np.inf).round(12).argmax())
+        chosen.append(np.where(candidates, ratio(*grown), -np.inf).round(12).argmax())

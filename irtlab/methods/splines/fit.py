@@ -14,6 +14,7 @@ from ...core.responses import Data
 from ...core.tabulated import OptionCurves, Tabulated
 from ...theory.scoring import log_likelihood
 from ..fit import LikelihoodFit
+from ..kernel.monotone import make_monotone
 from ..marginal.acceleration import QuasiNewton
 from ..marginal.em import MAX_CYCLES, em
 from ..marginal.estimation import estimate
@@ -40,11 +41,20 @@ class SplineFit(LikelihoodFit):
     """
 
     def __init__(
-        self, point: SplinePoint, penalty: Penalty, labels: list[list[Any]] | None, converged: bool
+        self,
+        point: SplinePoint,
+        penalty: Penalty,
+        labels: list[list[Any]] | None,
+        monotone: bool,
+        converged: bool,
     ) -> None:
         objective, sample = point.objective, point.objective.sample
         mean, sd = objective.family.moments(point.shape, objective.z)
         table = np.exp(objective.log_curves(point.coefficients, BASIS(GRID))).T
+        if monotone:
+            density = objective.family.density(point.shape, GRID)[0]
+            persons = np.outer(sample.counts.sum(axis=1), density / density.sum())
+            table = np.stack(list(map(make_monotone, table.swapaxes(0, 1), persons)), axis=1)
         items = Tabulated((GRID - mean) / sd, table, names=sample.data.items, scores=sample.scores)
         if labels is not None:
             items, self.likelihood = OptionCurves(items, labels), "options' marginal"
@@ -62,9 +72,8 @@ class SplineFit(LikelihoodFit):
             "bends": effective[:, :, BENDS].sum(axis=(1, 2)),
         }
         self._columns = {name: np.where(sample.varying, x, np.nan) for name, x in estimates.items()}
-        super().__init__(
-            "Splines", sample, model, log_likelihood(model, sample.data), size, converged
-        )
+        name = "Monotone splines" if monotone else "Splines"
+        super().__init__(name, sample, model, log_likelihood(model, sample.data), size, converged)
 
     def _item_columns(self) -> dict[str, Any]:
         return self._columns
@@ -75,6 +84,7 @@ def fit_splines(
     smoothness: float | None = None,
     *,
     options: bool = True,
+    monotone: bool = False,
     groups: Any = "auto",
     max_cycles: int = MAX_CYCLES,
 ) -> SplineFit:
@@ -93,6 +103,10 @@ def fit_splines(
     options : bool
         Whether each option, and a blank, gets a curve of its own where the data hold the options
         chosen. Two persons with the same right answers may then get different scores.
+    monotone : bool
+        Repair the fitted curves by isotonic regression, so that a right answer or an extra mark
+        never lowers an EAP. Wrong options have no order, so they are then not told apart. The
+        item table's ``slope`` and ``bends``, and ``n_parameters``, are those before the repair.
     groups : str or list, optional
         As for :func:`fit_2pl`. The model keeps only the groups' pooled population.
     max_cycles : int
@@ -121,7 +135,7 @@ def fit_splines(
     # The 2PL fit, which also flags reversed and runaway items.
     line = MarginalFit(estimate(data, "2pl", groups, whole_scale=False))
     sample, labels = line.sample, None
-    if options and sample.data.options is not None:
+    if options and not monotone and sample.data.options is not None:
         sample, labels = by_option(sample)
 
     assert isinstance(line.model.items, PartialCredit)
@@ -153,4 +167,4 @@ def fit_splines(
     if not settled:
         advice = "Raise max_cycles, or give a smoothness."
         sample.note(f"The spline curves had not converged. {advice}", ConvergenceWarning)
-    return SplineFit(point, penalty, labels, settled and line.converged)
+    return SplineFit(point, penalty, labels, monotone, settled and line.converged)
