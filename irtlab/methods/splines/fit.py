@@ -91,7 +91,8 @@ def fit_splines(
     """Fit smooth item curves of any shape. The fit's ``abilities()`` are the optimal scores.
 
     Each item's log-odds are cubic splines, with a penalty on their roughness. A heavy penalty
-    leaves the 2PL, or the nominal model for an item with more than two categories.
+    leaves the 2PL, or the nominal model for an item with more than two categories. Where
+    :func:`fit_2pl` would steady the slopes with a prior, as in a small class, so does this.
 
     Parameters
     ----------
@@ -148,22 +149,22 @@ def fit_splines(
         [Normal((group.mean - mean) / sd, group.sd / sd) for group in each],
     )
     penalty = Penalty(len(sample.scores), sample.scores.shape[1] - 1, smoothness)
-    point = SplinePoint(objective, penalty.precision, objective.start)
+    x = objective.start
+    if line.has_prior:
+        penalty.keep_prior(SplinePoint(objective, penalty.precision, penalty.centre, x))
     before, settled = np.inf, False
     for _ in rounds(MAX_ROUNDS, "Choosing the smoothness"):
-        e_step, m_step = partial(SplinePoint, objective, point.precision), SplinePoint.m_step
-        point, status, _ = em(
-            point, e_step, QuasiNewton(m_step), max_cycles, TOLERANCE * sample.size
-        )
+        e_step = partial(SplinePoint, objective, penalty.precision, penalty.centre)
+        m_step = QuasiNewton(SplinePoint.m_step)
+        point, status, _ = em(e_step(x), e_step, m_step, max_cycles, TOLERANCE * sample.size)
         effective = penalty.effective(point).sum(axis=(1, 2))
         settled = (
             status == "converged" and np.abs(effective - before).sum() < SETTLED * effective.sum()
         )
         if settled or status != "converged":
             break
-        before = effective
+        before, x = effective, point.x
         penalty.update(point)
-        point = SplinePoint(objective, penalty.precision, point.x)
     if not settled:
         advice = "Raise max_cycles, or give a smoothness."
         sample.note(f"The spline curves had not converged. {advice}", ConvergenceWarning)

@@ -81,10 +81,13 @@ class SplinePoint:
     """The E-step at one place, in the form that ``em`` takes.
 
     ``x`` holds the coefficients, of shape (items, contrasts, basis), and then the population's
-    shape. The penalty is half the sum of ``precision`` times the squared coefficients.
+    shape. The penalty is half the sum of ``precision`` times the coefficients' squared distances
+    from ``centre``.
     """
 
-    def __init__(self, objective: SplineObjective, precision: Array, x: Array) -> None:
+    def __init__(
+        self, objective: SplineObjective, precision: Array, centre: Array, x: Array
+    ) -> None:
         self.objective, self.precision, self.x = objective, precision, x
         self.coefficients = x[: precision.size].reshape(precision.shape)
         self.shape = x[precision.size :]
@@ -97,10 +100,9 @@ class SplinePoint:
         weights, jacobian = objective.weights(self.shape)
         ratios = weights / objective.unbent
         gain, gradient, self.outer_gradients = objective.anchor.with_weights(ratios, jacobian)
-        of_penalty = np.append(
-            precision * self.coefficients, objective.population_penalty * self.shape
-        )
-        self.log_posterior = of_items + gain - of_penalty @ x / 2
+        away = self.coefficients - centre
+        of_penalty = np.append(precision * away, objective.population_penalty * self.shape)
+        self.log_posterior = of_items + gain - of_penalty @ np.append(away, self.shape) / 2
         self.gradient = np.append(self.likelihood_gradient, gradient) - of_penalty
 
     @property

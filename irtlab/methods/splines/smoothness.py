@@ -9,6 +9,7 @@ towards a weight that the test's items share.
 import numpy as np
 
 from ...core.base import Array
+from ..priors import SLOPE_SPREAD
 from .basis import BENDS, KNOTS
 from .objective import SplinePoint, penalised_inverse
 
@@ -30,6 +31,17 @@ class Penalty:
         self.fixed[:, 0], self.fixed[0, 1] = INTERCEPT, SLOPE
         self.chosen = np.array([smoothness is None, smoothness is None, True])
         self.weights = np.tile(np.where(self.chosen, START, smoothness or START), (n_items, 1))
+        self.centre = np.zeros((n_items, *self.fixed.shape))  #: where the penalty is least
+
+    def keep_prior(self, start: SplinePoint) -> None:
+        """Go on steadying the slopes, where a prior steadied those of the 2PL ``start``.
+
+        This penalty is as wide as that prior, and pulls as hard at the start: just enough to
+        balance the likelihood. So curves that do not bend stay the 2PL's.
+        """
+        slopes = start.coefficients[:, 0, 1]
+        self.fixed[0, 1] = 1 / ((SLOPE_SPREAD * np.abs(slopes).mean()) ** 2 + 1e-8)
+        self.centre[:, 0, 1] = slopes - start.likelihood_gradient[:, 0, 1] / self.fixed[0, 1]
 
     @property
     def precision(self) -> Array:
@@ -61,7 +73,7 @@ class Penalty:
         """The coefficients that one Newton step would give under this penalty, and their shares."""
         precision = self.precision
         covariance = penalised_inverse(point.information, precision)
-        gradient = point.likelihood_gradient - precision * point.coefficients
+        gradient = point.likelihood_gradient - precision * (point.coefficients - self.centre)
         step = covariance @ gradient.reshape(len(gradient), -1, 1)
         variances = np.einsum("imm->im", covariance).reshape(precision.shape)
         return point.coefficients + step.reshape(precision.shape), 1 - precision * variances
