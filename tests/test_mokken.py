@@ -59,7 +59,8 @@ def test_coefficients_match_brute_force(missing):
     assert np.allclose(flat(mokken.scalability(values))[0], brute_force(values))
 
 
-def test_errors_match_the_jackknife():
+def test_errors_match_the_jackknife(monkeypatch):
+    monkeypatch.setattr(mokken.coefficients, "IMAGINED", 0)
     given = np.random.default_rng(0).random((600, 4)) < [1, 1, 0.8, 0.8]
     values = irt.simulate(RATINGS, 600, rng=1, administered=given).scores.to_numpy()
     jackknife = np.array([brute_force(np.delete(values, p, axis=0)) for p in range(600)])
@@ -69,9 +70,26 @@ def test_errors_match_the_jackknife():
 def test_intervals_cover():
     rng = np.random.default_rng(0)
     true = flat(mokken.scalability(irt.simulate(RATINGS, 400_000, rng)))[0]
-    results = [flat(mokken.scalability(irt.simulate(RATINGS, 800, rng))) for _ in range(400)]
+    results = [flat(mokken.scalability(irt.simulate(RATINGS, 800, rng))) for _ in range(600)]
     coverage = np.mean([abs(h - true) < 1.96 * se for h, se in results], axis=0)
-    assert np.abs(coverage - 0.95).max() < 0.035
+    assert np.abs(coverage - 0.95).max() < 0.035  # 3.9 Monte Carlo errors, for 11 coefficients
+    assert coverage.mean() == pytest.approx(0.95, abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore::irtlab.DataWarning")
+def test_intervals_cover_in_a_small_class_with_few_guttman_errors():
+    rng, model = np.random.default_rng(0), irt.Model(irt.Logistic(np.linspace(-1, 1, 6), 2))
+    true = flat(mokken.scalability(irt.simulate(model, 200_000, rng)))[0]
+    results = [flat(mokken.scalability(irt.simulate(model, 25, rng))) for _ in range(500)]
+    coverage = np.mean([abs(h - true) < 1.96 * se for h, se in results], axis=0)
+    assert min(coverage[0], coverage[1:7].mean(), coverage[7:].mean()) > 0.9
+
+
+def test_a_group_that_agrees_has_an_error():
+    values = np.repeat([[0, 0], [1, 0], [1, 1]], [10, 10, 20], axis=0)
+    top = mokken.rest_score_groups(values, 0).iloc[-1]
+    assert top["mean"] == 1
+    assert top["se"] == pytest.approx(1 / top["persons"])
 
 
 def test_groups_and_comparisons_match_brute_force():
@@ -94,16 +112,72 @@ def test_only_the_dipping_item_breaks_monotonicity(missing):
     grid = np.linspace(-4, 4, 81)
     curves = expit(2 * (grid[:, None] - np.linspace(-1.5, 1.5, 25)))
     curves[:, 2] *= 1 - 0.6 * np.exp(-((grid - 0.6) ** 2) / 0.4)
-    given = np.random.default_rng(0).random((4000, 25)) >= missing
-    data = irt.simulate(irt.Model(irt.Tabulated(grid, curves)), 4000, 1, administered=given)
-    assert np.flatnonzero(mokken.monotonicity(data)["significant"]).tolist() == [2]
+    model, rng, flagged = irt.Model(irt.Tabulated(grid, curves)), np.random.default_rng(0), []
+    for _ in range(10):
+        data = irt.simulate(model, 4000, rng, administered=rng.random((4000, 25)) >= missing)
+        flagged.append(mokken.monotonicity(data)["significant"] > 0)
+    rates = np.mean(flagged, axis=0)
+    assert rates[2] >= 0.8
+    assert np.delete(rates, 2).mean() < 0.03
+
+
+def test_the_default_sees_a_fall_among_the_very_weakest():
+    significant = mokken.monotonicity(irt.datasets.swesat())["significant"]
+    assert significant["q05"] > 0
+    assert (significant > 0).mean() < 0.08
+
+
+@pytest.mark.filterwarnings("ignore::irtlab.DataWarning")
+@pytest.mark.parametrize("persons", [25, 1000])
+def test_flat_curves_are_seldom_said_to_fall(persons):
+    """Flat curves are the hardest case, for every comparison is on the edge."""
+    rng = np.random.default_rng(0)
+    tables = [mokken.monotonicity(rng.integers(0, 2, (persons, 20))) for _ in range(60)]
+    assert 0.005 < (pd.concat(tables)["significant"] > 0).mean() < 0.08
+
+
+@pytest.mark.parametrize("check", [mokken.monotonicity, mokken.invariant_ordering])
+def test_routing_makes_no_falls_or_crossings(check):
+    places = np.r_[np.linspace(-1, 1, 6), np.linspace(-2, -0.5, 4), np.linspace(0.5, 2, 4)]
+    values = irt.simulate(irt.Model(irt.Logistic(places, 1.3)), 30_000, rng=0).values.astype(float)
+    able = values[:, :6].sum(axis=1) > 3
+    values[able, 6:10] = values[~able, 10:] = np.nan
+    found = check(values)
+    assert found["comparisons"].all()
+    assert not found["significant"].any()
+
+
+@pytest.mark.filterwarnings("ignore::irtlab.DataWarning")
+def test_noise_seldom_joins_a_strong_scale():
+    rng, joined = np.random.default_rng(0), []
+    model = irt.Model(irt.PartialCredit([np.linspace(-1.5, 1.5, 4)] * 10, slope=3))
+    for _ in range(600):
+        values = irt.simulate(model, 100, rng).values.copy()
+        rng.shuffle(values[:, 0])
+        joined.append(mokken.select_items(values, 0)["scale"] > 0)
+    rates = np.mean(joined, axis=0)
+    assert rates[0] < 0.08
+    assert rates[1:].min() > 0.99
+
+
+@pytest.mark.parametrize("function", ALL[1:])
+def test_level_is_a_confidence_level(function):
+    scores = irt.datasets.swesat().scores.iloc[:600, :20]
+    pd.testing.assert_frame_equal(function(scores, level=0.95), function(scores))
+    lenient, strict = (function(scores, level=level) for level in (0.51, 1 - 1e-12))
+    column = "scale" if function is mokken.select_items else "significant"
+    assert (lenient[column] > 0).sum() > (strict[column] > 0).sum()
+    with pytest.raises(ValueError, match=r"give level=0\.95"):
+        function(scores, level=0.05)
 
 
 def test_only_crossing_curves_break_the_ordering(scores):
     assert not mokken.invariant_ordering(scores)["significant"].any()
     items = irt.Logistic(np.linspace(-1.5, 1.5, 9), [2, 2, 2, 2, 0.3, 2, 2, 2, 2])
-    found = mokken.invariant_ordering(irt.simulate(irt.Model(items), 3000, rng=0))["significant"]
-    assert found[4] == found.drop(4).sum() > 0
+    crossing = irt.simulate(irt.Model(items), 3000, rng=0).scores
+    found = mokken.invariant_ordering(crossing)["significant"]
+    assert found[4] > found.drop(4).max()
+    assert not mokken.invariant_ordering(crossing.drop(columns=4))["significant"].any()
 
 
 @pytest.mark.filterwarnings("ignore:Reversed. item noise")  # noise can fall by chance
@@ -142,7 +216,7 @@ def test_awkward_items_are_named_and_kept(function, scores):
 
 def test_refusals(scores):
     with pytest.raises(ValueError, match="min_size"):
-        mokken.monotonicity(scores[:60])
+        mokken.monotonicity(scores[:60], min_size=50)
     with pytest.raises(ValueError, match="at least 3 items"):
         mokken.invariant_ordering(scores[["a", "b"]])
     with pytest.raises(ValueError, match="lower_bound"):

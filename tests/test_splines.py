@@ -56,7 +56,7 @@ def choices():
 )
 def test_scores_keep_up_with_a_true_2pl_and_beat_a_false_one(shape, limit):
     rng, errors = np.random.default_rng(0), []
-    for _ in range(6):
+    for _ in range(10 if shape == "guessing" else 6):  # its margin is the narrowest
         data = irt.simulate(truth(shape, rng), 1000, rng)
         fitted = [fit(data).abilities()["estimate"] for fit in (irt.fit_splines, irt.fit_2pl)]
         errors.append([error(estimate, data) for estimate in (*fitted, data.sum_scores)])
@@ -69,7 +69,7 @@ def test_a_dip_is_recovered_and_only_its_item_bends():
     curves = expit(1.5 * (GRID[:, None] - np.linspace(-1.5, 1.5, 30)))
     curves[:, 5] *= 1 - 0.6 * np.exp(-((GRID - 0.5) ** 2) / 0.4)
     model = irt.Model(irt.Tabulated(GRID, curves))
-    fit = irt.fit_splines(irt.simulate(model, 6000, rng=0))
+    fit = irt.fit_splines(irt.simulate(model, 15_000, rng=0))
     theta = np.linspace(-1.5, 1.5, 31)
     gaps = fit.model.items.expected_scores(theta) - model.items.expected_scores(theta)
     assert np.abs(gaps).max() < 0.08
@@ -84,6 +84,24 @@ def test_a_heavy_penalty_gives_the_2pl(scores):
     for column in ("slope", "difficulty"):
         assert np.allclose(fit.item_table()[column], line.item_table()[column], atol=0.05)
     assert fit.log_likelihood == pytest.approx(line.log_likelihood, abs=1)
+
+
+@pytest.mark.filterwarnings("ignore::irtlab.DataWarning")
+def test_a_small_class_keeps_the_prior_on_its_slopes(scores):
+    fit, line = irt.fit_splines(scores[:40], smoothness=1e6), irt.fit_2pl(scores[:40])
+    assert line.has_prior
+    assert np.allclose(fit.item_table()["slope"], line.item_table()["slope"], atol=0.03)
+
+
+@pytest.mark.filterwarnings("ignore::irtlab.DataWarning")
+def test_ability_intervals_cover_on_a_weak_test():
+    rng, covered = np.random.default_rng(0), []
+    model = irt.Model(irt.Logistic(np.linspace(-1, 1, 10), 0.6))
+    for _ in range(30):
+        data = irt.simulate(model, 100, rng)
+        found = irt.fit_splines(data).abilities()
+        covered += list(abs(found["estimate"] - data.background["ability"]) < 1.96 * found["se"])
+    assert np.mean(covered) > 0.92
 
 
 def test_the_penalty_is_the_integral_of_the_squared_second_derivative():

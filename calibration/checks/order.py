@@ -11,6 +11,7 @@ import irtlab as irt
 from irtlab import mokken
 from irtlab.core.base import Array
 from irtlab.methods.mokken.groups import RestScores
+from irtlab.study import standardise
 
 from ..check import Check, Result, fitted, within_errors
 
@@ -159,13 +160,12 @@ def spline_consistency(data: irt.Responses, truth: irt.Model) -> Result:
     return {"bias": irt.consistency(fit, cut) - irt.consistency(true, cut)}
 
 
-def spline_abilities(data: irt.Responses, truth: irt.Model) -> Result:
-    """Whether each person's EAP, give or take 1.96 errors, holds their ability in SDs from the
-    population's mean.
+def spline_abilities(data: irt.Responses) -> Result:
+    """Whether each person's EAP, give or take 1.96 errors, holds their true ability, in SDs from
+    the mean of the persons fitted.
     """
-    found, population = fitted(irt.fit_splines, data).abilities(), truth.population
-    true = (data.background["ability"] - population.mean) / population.sd
-    return within_errors(found["estimate"], found["se"], true)
+    found = fitted(irt.fit_splines, data).abilities()
+    return within_errors(found["estimate"], found["se"], standardise(data.background["ability"]))
 
 
 anywhere = partial(Check, applies=lambda world: True)
@@ -174,11 +174,11 @@ CHECKS = [
     anywhere("mokken.scalability: items", item_h),
     anywhere("mokken.scalability: pairs", pair_h),
     anywhere("mokken.rest_score_groups: means", group_means),
-    anywhere("mokken.monotonicity: rising curves", falls, cost=2),
-    anywhere("mokken.invariant_ordering: parallel curves", crossings, "rasch", cost=4),
+    anywhere("mokken.monotonicity: rising curves", falls, cost=4),
+    anywhere("mokken.invariant_ordering: parallel curves", crossings, "rasch", cost=8),
     anywhere("mokken.select_items: pure noise", scale_in_noise),
     anywhere("mokken.select_items: one noise item", noise_in_scale),
-    anywhere("fit_splines: reliability", spline_reliability, cost=8),
-    anywhere("fit_splines: consistency", spline_consistency, cost=8),
-    anywhere("fit_splines: abilities", spline_abilities, cost=8),
+    anywhere("fit_splines: reliability", spline_reliability, cost=4),
+    anywhere("fit_splines: consistency", spline_consistency, cost=4),
+    anywhere("fit_splines: abilities", spline_abilities, cost=4),
 ]
