@@ -16,6 +16,7 @@ from irtlab.study import standardise
 from ..check import Check, Result, fitted, within_errors
 
 Generator = np.random.Generator
+SHUFFLES = 3  #: of each data set, since one gives only a yes or a no
 
 
 def _takers(data: irt.Responses, truth: irt.Model, nodes: Array, booklet: int) -> Array:
@@ -43,7 +44,8 @@ def _true_covariances(data: irt.Responses, truth: irt.Model) -> tuple[Array, Arr
     nodes, member = np.linspace(-7, 7, 141), data.background["booklet"]
     curves, tables = truth.items.probabilities(nodes), np.zeros(truth.items.scores.shape * 2)
     later = np.triu(np.ones((curves.shape[1],) * 2), 1)
-    for booklet, given in data.scores.notna().groupby(member).any().iterrows():
+    for booklet in member.unique():
+        given = data.scores[member == booklet].notna().any()
         first = curves * _takers(data, truth, nodes, booklet)
         pairs = (later * np.outer(given, given))[:, None, :, None]
         tables += np.tensordot(first, curves, (0, 0)) * pairs
@@ -116,29 +118,28 @@ def crossings(data: irt.Responses, rng: Generator) -> Result:
     return _flags(mokken.invariant_ordering, data, dealt)
 
 
-def _shuffled(item: pd.Series, rng: Generator) -> pd.Series:
-    """The item's answers, dealt out anew among those who were given it."""
-    given = item.dropna()
-    return pd.Series(rng.permutation(given), given.index).reindex(item.index)
+def _selected(data: irt.Responses, shuffled: int, rng: Generator) -> Array:
+    """Which items join a scale, once the answers to the first few are dealt out anew."""
+    columns = data.scores.to_numpy(float).T.copy()
+    for column in columns[:shuffled]:
+        column[~np.isnan(column)] = rng.permutation(column[~np.isnan(column)])
+    return mokken.select_items(columns.T, 0)["scale"].to_numpy() > 0
 
 
 def scale_in_noise(data: irt.Responses, rng: Generator) -> Result:
     """How often a scale is found once every item's answers are shuffled, with a lower bound of 0,
     so that the test alone decides. Power is how often one is found before shuffling.
     """
-    noise = data.scores.apply(_shuffled, rng=rng)
-    found = [float(mokken.select_items(each, 0)["scale"].any()) for each in (noise, data)]
-    return {"false_alarms": found[0], "power": found[1]}
+    found = [_selected(data, len(data.items), rng).any() for _ in range(SHUFFLES)]
+    return {"false_alarms": float(np.mean(found)), "power": float(_selected(data, 0, rng).any())}
 
 
 def noise_in_scale(data: irt.Responses, rng: Generator) -> Result:
     """How often an item with shuffled answers joins a scale, with a lower bound of 0. Power is the
     share of the sound items that join one.
     """
-    scores = data.scores.copy()
-    scores[0] = _shuffled(scores[0], rng)
-    joined = mokken.select_items(scores, 0)["scale"] > 0
-    return {"false_alarms": float(joined[0]), "power": joined[1:].mean()}
+    joined = np.mean([_selected(data, 1, rng) for _ in range(SHUFFLES)], axis=0)
+    return {"false_alarms": joined[0], "power": joined[1:].mean()}
 
 
 def _one_booklet(model: irt.Model, data: irt.Responses) -> irt.Model:
@@ -175,10 +176,10 @@ CHECKS = [
     anywhere("mokken.scalability: pairs", pair_h),
     anywhere("mokken.rest_score_groups: means", group_means),
     anywhere("mokken.monotonicity: rising curves", falls, cost=4),
-    anywhere("mokken.invariant_ordering: parallel curves", crossings, "rasch", cost=8),
-    anywhere("mokken.select_items: pure noise", scale_in_noise),
-    anywhere("mokken.select_items: one noise item", noise_in_scale),
-    anywhere("fit_splines: reliability", spline_reliability, cost=4),
-    anywhere("fit_splines: consistency", spline_consistency, cost=4),
-    anywhere("fit_splines: abilities", spline_abilities, cost=4),
+    anywhere("mokken.invariant_ordering: parallel curves", crossings, "rasch", cost=20),
+    anywhere("mokken.select_items: pure noise", scale_in_noise, cost=4),
+    anywhere("mokken.select_items: one noise item", noise_in_scale, cost=4),
+    anywhere("fit_splines: reliability", spline_reliability, cost=8),
+    anywhere("fit_splines: consistency", spline_consistency, cost=8),
+    anywhere("fit_splines: abilities", spline_abilities, cost=8),
 ]

@@ -30,8 +30,8 @@ def monotonicity(
     tolerance : float
         A fall of this much or less is not counted as a violation.
     level : float
-        The confidence level: at 0.95, a sound item is flagged at most 5% of the time. That 5% is
-        divided among those of the item's comparisons that show any fall.
+        The confidence level: at 0.95, a sound item is flagged about 5% of the time at worst. That
+        is divided among those of the item's comparisons that show any fall.
 
     Returns
     -------

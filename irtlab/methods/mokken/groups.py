@@ -53,7 +53,8 @@ class RestScores:
 
     def groups(self, *items: int) -> Grouped:
         """Group those who were given these items, by their score on the others."""
-        own, out = self.columns[list(items)], self.follows[list(items)].any(axis=0)
+        own = self.columns[list(items)]
+        out: Array = np.logical_or.reduce(self.follows[list(items)])
         out[list(items)] = True
         given = self.columns[out] != MISSING
         others = self.sample.data.answered - given.sum(axis=0)

@@ -24,8 +24,8 @@ def select_items(data: Data, lower_bound: float = 0.3, *, level: float = 0.95) -
     lower_bound : float
         The least H with which an item may enter. Try several, from 0 to about 0.55.
     level : float
-        The confidence level: at 0.95, a scale starts from noise, or takes in an unrelated item, at
-        most 5% of the time. That 5% is divided among the pairs, or the items, that are left.
+        The confidence level: at 0.95, a scale starts from noise, or takes in an unrelated item,
+        about 5% of the time at worst. That is divided among the pairs, or items, that are left.
 
     Returns
     -------
