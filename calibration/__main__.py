@@ -15,7 +15,9 @@ parser = argparse.ArgumentParser("python -m calibration", description=__doc__)
 for what in ("checks", "worlds"):
     parser.add_argument(f"--{what}", nargs="+", default=[""], help="those whose names hold this")
 parser.add_argument("--seed", type=int, default=2027)
-parser.add_argument("--most", type=int, default=MOST, help="replications of a doubtful cell")
+parser.add_argument(
+    "--most", type=int, default=MOST, help="a doubtful cell's share of replications"
+)
 parser.add_argument("--workers", type=int, default=-1)
 parser.add_argument("--store", action="store_true", help=f"renew these cells in {STORED.name}")
 args = parser.parse_args()
@@ -24,6 +26,9 @@ checks = [check for check in CHECKS if any(part in check.name for part in args.c
 names = [name for name in WORLDS if any(part in name for part in args.worlds)]
 if not checks or not names:
     parser.error("No check or no world has such a name.")
+if args.store:
+    described = pd.Series({check.name: check.description for check in CHECKS}, name="what")
+    described.rename_axis("check").to_csv(STORED.with_stem("calibration_checks"))
 for name in names:
     cells = calibrate(name, WORLDS[name], checks, args.seed, args.most, args.workers)
     if cells.empty:

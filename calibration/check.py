@@ -31,6 +31,11 @@ class Check:
     applies: Callable[[World], bool] = lambda world: world.normal
     cost: int = 1  #: a check that takes this many times as long gets that many fewer replications
 
+    @property
+    def description(self) -> str:
+        """The trial's docstring, which the book shows to readers."""
+        return " ".join(str(getattr(self.trial, "func", self.trial).__doc__).split())
+
 
 @lru_cache(8)
 def fitted(method: Callable[[irt.Responses], Any], data: irt.Responses) -> Any:

@@ -13,19 +13,25 @@ from .check import MEASURES, STANDARD, Check
 from .worlds import World
 
 STORED = Path(__file__).parents[1] / "book" / "results" / "calibration.csv"
-FIRST, MOST = 12, 400  #: replications
-ANSWERS = 4_000_000  #: a world gets fewer replications than the most once they would pass this
+FIRST, MOST = 12, 384  #: replications
+ANSWERS = 4_000_000  #: a large world gets as many replications as hold this many answers,
+FEWEST = 96  #: but at least this many
 
 
 def calibrate(
     name: str, world: World, checks: Sequence[Check], seed: int, most: int, workers: int
 ) -> pd.DataFrame:
-    """A row for each check in one world. Rounds of new data sets double the replications."""
-    most = min(most, max(ANSWERS // (world.n_persons * world.n_items), 3 * FIRST))
+    """A row for each check in one world. Rounds of new data sets double the replications.
+
+    A check goes on while its mean is within two errors of the standard, until it has had its share
+    of replications. One that seems to miss gets four times its share, since luck is then the
+    likeliest cause.
+    """
+    most = min(most, max(ANSWERS // (world.n_persons * world.n_items), FEWEST))
     checks = [check for check in checks if check.applies(replace(world, kind=check.kind))]
     results, done, table = [], 0, pd.DataFrame()
     while checks:
-        more = min(max(done, FIRST), most - done)
+        more = max(done, FIRST)
         for kind in sorted({check.kind for check in checks}):
             trials = {check.name: check.trial for check in checks if check.kind == kind}
             settings = {f"{name} after {done}": replace(world, kind=kind)}
@@ -33,8 +39,8 @@ def calibrate(
                 study.run(settings, trials, more, seed, workers=workers, measures=MEASURES)
             )
         done, table = done + more, _summary(pd.concat(results))
-        doubtful = table.index[table["verdict"].isin(["meets, narrowly", "misses, narrowly"])]
-        checks = [c for c in checks if c.name in doubtful and done < most / c.cost]
+        shares = table["verdict"].map({"meets, narrowly": 1, "misses, narrowly": 4}).fillna(0)
+        checks = [c for c in checks if done < shares[c.name] * most / c.cost]
     return table.assign(world=name).reset_index()
 
 

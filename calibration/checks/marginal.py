@@ -16,6 +16,7 @@ from ..truth import on_scale_of, true_tests, usual_cut
 from ..worlds import GAP, World
 
 Method = Callable[[irt.Responses], Any]
+Applies = Callable[[World], bool]
 
 
 def item_errors(method: Method, data: irt.Responses, truth: irt.Model) -> Result:
@@ -94,31 +95,42 @@ def _normal(world: World) -> bool:
     return world.normal and (world.kind != "3pl" or world.categories == 2)
 
 
-def _checks(method: Any, kind: str, applies: Callable[[World], bool], cost: int) -> list[Check]:
-    def placed(world: World) -> bool:  # coin flips have no difficulties, and measure no ability
-        return applies(world) and world.slope > 0
+def _measuring(applies: Applies) -> Applies:
+    """Coin flips have no difficulties, and measure no ability."""
+    return lambda world: applies(world) and world.slope > 0
 
-    name = method.__name__
+
+def of_model(method: Any, kind: str, applies: Applies, cost: int) -> list[Check]:
+    """The checks that suit the model of any fit."""
+    trials = {
+        "EAP errors": partial(ability_errors, method, "eap"),
+        "reliability": partial(reliability, method),
+        "consistency": partial(decisions, irt.consistency, method),
+    }
     return [
-        Check(f"{name}: item errors", partial(item_errors, method), kind, placed, cost),
-        Check(f"{name}: EAP errors", partial(ability_errors, method, "eap"), kind, placed, cost),
-        Check(f"{name}: reliability", partial(reliability, method), kind, applies, cost),
-        Check(
-            f"{name}: consistency", partial(decisions, irt.consistency, method), kind, applies, cost
-        ),
+        Check(f"{method.__name__}: {name}", trial, kind, applies, cost)
+        for name, trial in trials.items()
+    ]
+
+
+def _of_fit(method: Any, kind: str, applies: Applies, cost: int) -> list[Check]:
+    name, trial = f"{method.__name__}: item errors", partial(item_errors, method)
+    return [
+        Check(name, trial, kind, _measuring(applies), cost),
+        *of_model(method, kind, applies, cost),
     ]
 
 
 CHECKS = [
-    *_checks(irt.fit_rasch, "rasch", _normal, 2),
-    *_checks(irt.fit_conditional, "rasch", _normal, 2),
-    *_checks(irt.fit_2pl, "2pl", _normal, 2),
+    *_of_fit(irt.fit_rasch, "rasch", _normal, 2),
+    *_of_fit(irt.fit_conditional, "rasch", _normal, 2),
+    *_of_fit(irt.fit_2pl, "2pl", _normal, 2),
     Check("fit_2pl: accuracy", partial(decisions, irt.accuracy, irt.fit_2pl), cost=2),
     *(
         Check(
             f"fit_2pl: {scoring.upper()} errors",
             partial(ability_errors, irt.fit_2pl, scoring),
-            applies=lambda world: world.normal and world.slope > 0,
+            applies=_measuring(_normal),
             cost=2,
         )
         for scoring in ("map", "ml", "wle")
@@ -126,8 +138,8 @@ CHECKS = [
     Check(
         "fit_2pl: group errors",
         group_errors,
-        applies=lambda world: world.normal and world.slope > 0 and world.design != "routed",
-        cost=2,
+        applies=_measuring(lambda world: world.normal and world.design != "routed"),
+        cost=4,
     ),
     Check("plausible_values: range", plausible_range, cost=4),
     Check("ability_reliability: empirical", partial(ability_reliability, True), cost=2),
@@ -138,9 +150,9 @@ CHECKS = [
         applies=lambda world: world.design != "complete",
         cost=2,
     ),
-    *_checks(irt.fit_3pl, "3pl", _normal, 8),
-    *_checks(irt.fit_graded, "graded", lambda world: world.normal and world.categories > 2, 4),
-    *_checks(irt.fit_histogram, "2pl", lambda world: True, 8),
-    *_checks(irt.fit_ramsay, "2pl", lambda world: True, 16),
-    *_checks(irt.fit_davidian, "2pl", lambda world: True, 32),
+    *_of_fit(irt.fit_3pl, "3pl", _normal, 8),
+    *_of_fit(irt.fit_graded, "graded", lambda world: world.normal and world.categories > 2, 4),
+    *_of_fit(irt.fit_histogram, "2pl", lambda world: True, 32),
+    *_of_fit(irt.fit_ramsay, "2pl", lambda world: True, 32),
+    *_of_fit(irt.fit_davidian, "2pl", lambda world: True, 32),
 ]

@@ -11,9 +11,9 @@ import irtlab as irt
 from irtlab import mokken
 from irtlab.core.base import Array
 from irtlab.methods.mokken.groups import RestScores
-from irtlab.study import standardise
 
 from ..check import Check, Result, fitted, within_errors
+from .marginal import of_model
 
 Generator = np.random.Generator
 SHUFFLES = 3  #: of each data set, since one gives only a yes or a no
@@ -142,33 +142,6 @@ def noise_in_scale(data: irt.Responses, rng: Generator) -> Result:
     return {"false_alarms": joined[0], "power": joined[1:].mean()}
 
 
-def _one_booklet(model: irt.Model, data: irt.Responses) -> irt.Model:
-    given = data.scores[data.background["booklet"] == 1].notna().any()
-    return irt.Model(model.items.select(data.items[given]), model.population)
-
-
-def spline_reliability(data: irt.Responses, truth: irt.Model) -> Result:
-    """The fitted reliability less the true one, for one booklet if there are several."""
-    fit, true = (_one_booklet(m, data) for m in (fitted(irt.fit_splines, data).model, truth))
-    return {"bias": irt.reliability(fit) - irt.reliability(true)}
-
-
-def spline_consistency(data: irt.Responses, truth: irt.Model) -> Result:
-    """The fitted consistency less the true one, at a cut just above the true mean score."""
-    fit, true = (_one_booklet(m, data) for m in (fitted(irt.fit_splines, data).model, truth))
-    nodes, weights = true.quadrature()
-    cut = np.ceil(weights @ irt.expected_score(true.items, nodes))
-    return {"bias": irt.consistency(fit, cut) - irt.consistency(true, cut)}
-
-
-def spline_abilities(data: irt.Responses) -> Result:
-    """Whether each person's EAP, give or take 1.96 errors, holds their true ability, in SDs from
-    the mean of the persons fitted.
-    """
-    found = fitted(irt.fit_splines, data).abilities()
-    return within_errors(found["estimate"], found["se"], standardise(data.background["ability"]))
-
-
 anywhere = partial(Check, applies=lambda world: True)
 CHECKS = [
     anywhere("mokken.scalability: scale", scale_h),
@@ -179,7 +152,5 @@ CHECKS = [
     anywhere("mokken.invariant_ordering: parallel curves", crossings, "rasch", cost=20),
     anywhere("mokken.select_items: pure noise", scale_in_noise, cost=4),
     anywhere("mokken.select_items: one noise item", noise_in_scale, cost=4),
-    anywhere("fit_splines: reliability", spline_reliability, cost=8),
-    anywhere("fit_splines: consistency", spline_consistency, cost=8),
-    anywhere("fit_splines: abilities", spline_abilities, cost=8),
+    *of_model(irt.fit_splines, "2pl", lambda world: True, cost=16),
 ]

@@ -47,7 +47,7 @@ class RestScores:
         self.excess = sample.data.sum_scores.to_numpy() - typical
         #: whether the answer to the row's item may have decided who was given the column's
         self.follows = np.zeros((len(self.means),) * 2, dtype=bool)
-        if "earlier answers" in find_design(sample).finding:
+        if find_design(sample).routed:
             both = (booklets.T * np.bincount(booklet).astype(float)) @ booklets
             self.follows = both < NEARLY_ALL * both.diagonal()[:, None]
 
