@@ -34,6 +34,7 @@ parts:
     chapters:
       - file: book/notation
       - file: book/api
+      - file: book/calibration
       - file: book/coming-from-r
       - file: book/instructors
       - file: book/data
