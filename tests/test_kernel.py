@@ -66,7 +66,7 @@ def test_nadaraya_watson_gives_the_average_of_the_chapters_five_students():
 
 def test_tied_ranks_give_the_average_over_every_order_of_the_ties():
     scores = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0], [1, 1, 0], [1, 0, 1], [1, 1, 1], [0, 0, 0]])
-    fit, places = irt.fit_kernel(scores, 0.4), ndtri(np.arange(1, 8) / 8)
+    fit, places = irt.fit_kernel(scores, 0.4, corrected=False), ndtri(np.arange(1, 8) / 8)
     orders = [o for o in itertools.permutations(scores) if all(np.diff(np.sum(o, axis=1)) >= 0)]
     each = [plain_smoother(fit.grid, places, np.array(order), 0.4) for order in orders]
     assert len(orders) == 12
@@ -77,7 +77,7 @@ def test_tied_ranks_give_the_average_over_every_order_of_the_ties():
 def test_pooling_neighbours_moves_a_curve_by_little_of_its_error(persons, own):
     data = sample(persons)
     theta, scores = data.background["ability"].to_numpy(), data.scores
-    fit = irt.fit_kernel(data, abilities=theta if own else None)
+    fit = irt.fit_kernel(data, abilities=theta if own else None, corrected=False)
     if not own:
         totals = scores.sum(axis=1)
         scores = scores.groupby(totals).transform("mean")

@@ -24,7 +24,7 @@ def kernel_curve(
     ax: Axes | None = None,
     **style: Any,
 ) -> Axes:
-    """Draw one item's smoothed curve, with a pointwise band.
+    """Draw one item's smoothed curve, with the pointwise band of ``fit.item_curve``.
 
     The view leaves out the thinnest tails, where the curve rests on under a twentieth as many
     persons as at its best. ``ax.set_xlim`` shows them.

@@ -1,9 +1,12 @@
 """Choosing a bandwidth: by rule of thumb, or by leave-one-out cross-validation."""
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
-from ...core.base import Array
-from ...core.messages import progress
+from ...core.base import Array, finite, one_of
+from ...core.messages import listing, progress
+from ..sample import Sample
 from .ranking import Ranking
 from .smoothing import NOBODY, kernel_matrix, nadaraya_watson
 
@@ -45,3 +48,36 @@ def best(candidates: Array, errors: Array) -> Array:
     """Each item's candidate of least error; the widest, if several are level."""
     level = errors <= errors.min(axis=0) + 1e-12
     return (candidates[:, None] * level).max(axis=0)
+
+
+def item_bandwidths(
+    bandwidth: str | ArrayLike, sample: Sample, spread: float, kernel: str
+) -> Array:
+    """The bandwidth that was given for each item, or else the rule of thumb's."""
+    items = sample.data.items
+    if isinstance(bandwidth, str):
+        one_of("bandwidth, if not a number above 0,", bandwidth, ("silverman", "cv"))
+        return rule_of_thumb(sample.counts.sum(axis=1), spread, kernel)
+    if isinstance(bandwidth, pd.Series):
+        if len(lacking := items.difference(bandwidth.index)):
+            raise ValueError(f"bandwidth has no value for {listing(lacking)}.")
+        bandwidth = bandwidth.loc[items]
+    given = finite("bandwidth", bandwidth)
+    if len(given) not in (1, len(items)) or (given <= 0).any():
+        raise ValueError(
+            f'bandwidth must be "silverman", "cv", a number above 0, or {len(items)} such numbers, '
+            "one for each item."
+        )
+    return np.resize(given, len(items))
+
+
+def cross_validation_table(
+    sample: Sample, rankings: list[Ranking], kernel: str, candidates: Array
+) -> pd.DataFrame:
+    """The leave-one-out errors. Items that share a ranking share its kernel weights too."""
+    parts, width = [], sample.scores.shape[1]
+    batches = list(zip(rankings, np.split(sample.categories.T, len(rankings)), strict=True))
+    for ranking, items in progress(batches, "Choosing bandwidths"):
+        counts = np.stack([ranking.counts(item, width) for item in items], axis=2)
+        parts.append(cross_validate(ranking, counts, kernel, candidates))
+    return pd.DataFrame(np.hstack(parts), pd.Index(candidates, name="bandwidth"), sample.data.items)

@@ -9,20 +9,22 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from ...core.base import Array, finite, one_of
-from ...core.messages import listing, progress
+from ...core.messages import progress
 from ...core.model import Model
-from ...core.populations import Normal, as_population
+from ...core.populations import Normal, Population, as_population
 from ...core.responses import Data, Responses
 from ...core.tabulated import Tabulated
-from ..sample import Sample, prepare
-from .bandwidth import LADDER, best, cross_validate, rule_of_thumb
+from ..sample import prepare
+from .bandwidth import LADDER, best, cross_validation_table, item_bandwidths, rule_of_thumb
+from .correction import fit_pilot, measure_distortion
 from .monotone import make_monotone
 from .options import option_items
-from .ranking import Places, Ranking, ranking_statistics
+from .ranking import Places, ranking_statistics
 from .result import KernelFit
 from .smoothing import KERNELS, Smoother
 
 GRID_POINTS = 201
+TAIL = np.arange(1, 9) / 4  # corrected curves run on for two SDs beyond the outermost ranks
 
 
 def fit_kernel(
@@ -36,11 +38,13 @@ def fit_kernel(
     monotone: bool = False,
     options: bool = False,
     groups: Any = "auto",
+    corrected: bool = True,
 ) -> KernelFit:
     """Estimate each item's curves as local averages of the answers, with no formula for them.
 
     Persons are ranked, and the ranks become quantiles of ``population``. Tied persons share their
-    ranks evenly, so the order of the rows never matters.
+    ranks evenly, so the order of the rows never matters. The averages are then corrected for what
+    ranking and smoothing do to a curve.
 
     Parameters
     ----------
@@ -53,11 +57,13 @@ def fit_kernel(
         least leave-one-out error, among 49 from a quarter of that rule to 16 times it.
     kernel : {"gaussian", "epanechnikov", "uniform"}
     ranking : {"sum", "rest"}
-        Rank by the sum score or, for each item, by the score on the other items. The sum holds the
-        item itself, which steepens its curve, so use "rest" to judge items. If persons took
-        different items, their scores are first equated through the Rasch model.
+        Rank by the sum score or, for each item, by the score on the other items. Uncorrected, the
+        sum makes curves too steep and the rest too flat. Corrected, they differ little, and the sum
+        is faster. If persons took different items, they are ranked by their EAPs under the pilot
+        model or, uncorrected, the Rasch model.
     abilities : array or Series, optional
-        Your own ability for each person, to be used as it stands in place of a ranking.
+        Your own ability for each person, to be used as it stands in place of a ranking. The
+        curves are then not corrected.
     population : Population or scipy distribution, optional
         Any continuous distribution. It sets the scale, and is the prior for EAP scores. By default
         the standard normal, or the normal with the mean and SD of ``abilities``.
@@ -68,6 +74,10 @@ def fit_kernel(
         wrong answer was chosen. ``fit.option_curves`` works without this.
     groups : str or list, optional
         As for :func:`fit_2pl`. They matter only for equating, if persons took different items.
+    corrected : bool
+        Measure how ranking and smoothing distort the curves of a logistic pilot model, and take
+        that distortion out. Where few persons stand, a curve then stays near the pilot's. False
+        gives Ramsay's estimator as published, which overrates short or weak tests.
 
     Notes
     -----
@@ -94,20 +104,21 @@ def fit_kernel(
 
     # 1. Rank the persons. Rank r among N has the ability F^-1(r / (N + 1)).
     statistics: Iterable[Array]
+    pilot = None
     if abilities is None:
         population = Normal() if population is None else as_population(population)
         if not population.continuous:
             raise ValueError("population must be continuous, such as scipy.stats.uniform(0, 1).")
         levels = np.arange(1, sample.size + 1) / (sample.size + 1)
         places = population.quantile(levels)
-        normal_scores = np.linspace(ndtri(levels[0]), ndtri(levels[-1]), GRID_POINTS)
-        grid = population.quantile(ndtr(normal_scores))
+        grid, normal_scores = _grid(population, levels, TAIL if corrected else TAIL[:0])
         spread = _spread(population.sd, population.quantile(np.array([0.25, 0.75])))
-        statistics = ranking_statistics(sample, ranking == "rest", groups)
+        pilot = fit_pilot(sample, groups) if corrected else None
+        statistics = ranking_statistics(sample, ranking == "rest", groups, pilot)
     else:
         own, ranking = _own_abilities(abilities, sample.data), "given"
         places, statistics = np.sort(own[present]), [own]
-        grid = np.linspace(places[0], places[-1], GRID_POINTS)
+        grid = np.unique(np.linspace(places[0], places[-1], GRID_POINTS))
         spread = _spread(places.std(), np.quantile(places, [0.25, 0.75]))
         default = Normal(places.mean(), places.std())
         population = default if population is None else as_population(population)
@@ -117,52 +128,33 @@ def fit_kernel(
     rankings = list(progress(map(Places(places, present, most).rank, statistics), "Ranking"))
 
     # 2. Choose each item's bandwidth.
-    bandwidths, errors = _bandwidths(bandwidth, sample, spread, kernel), None
+    bandwidths, errors = item_bandwidths(bandwidth, sample, spread, kernel), None
     if validate:
         candidates = LADDER * rule_of_thumb(np.array(sample.size), spread, kernel)
-        errors = _cross_validation(sample, rankings, kernel, candidates)
+        errors = cross_validation_table(sample, rankings, kernel, candidates)
         bandwidths = best(candidates, errors.to_numpy())
 
-    # 3. Average the answers nearby, for each item at each ability of the grid.
+    # 3. Average the answers nearby, for each item at each ability of the grid, and correct that.
     names, width = sample.data.items, sample.scores.shape[1]
     rankings *= len(names) // len(rankings)  # a ranking by the sum serves every item
-    smoother = Smoother(np.unique(grid), kernel, rankings, bandwidths)
+    correction = None
+    if pilot:
+        correction = measure_distortion(sample, pilot, rankings, ranking == "rest", normal_scores)
+    smoother = Smoother(grid, kernel, rankings, bandwidths, correction)
     curves, persons = smoother.smooth(np.arange(len(names)), sample.categories.T, width)
     if monotone:
         curves = np.array(list(map(make_monotone, curves, persons)))
-    items = Tabulated(smoother.grid, curves.swapaxes(0, 1), names=names, scores=sample.scores)
+    items = Tabulated(grid, curves.swapaxes(0, 1), names=names, scores=sample.scores)
     model = Model(option_items(sample, smoother) if options else items, population)
     return KernelFit(sample, model, smoother, (curves, persons), ranking, monotone, errors)
 
 
-def _bandwidths(bandwidth: str | ArrayLike, sample: Sample, spread: float, kernel: str) -> Array:
-    items = sample.data.items
-    if isinstance(bandwidth, str):
-        one_of("bandwidth, if not a number above 0,", bandwidth, ("silverman", "cv"))
-        return rule_of_thumb(sample.counts.sum(axis=1), spread, kernel)
-    if isinstance(bandwidth, pd.Series):
-        if len(lacking := items.difference(bandwidth.index)):
-            raise ValueError(f"bandwidth has no value for {listing(lacking)}.")
-        bandwidth = bandwidth.loc[items]
-    given = finite("bandwidth", bandwidth)
-    if len(given) not in (1, len(items)) or (given <= 0).any():
-        raise ValueError(
-            f'bandwidth must be "silverman", "cv", a number above 0, or {len(items)} such numbers, '
-            "one for each item."
-        )
-    return np.resize(given, len(items))
-
-
-def _cross_validation(
-    sample: Sample, rankings: list[Ranking], kernel: str, candidates: Array
-) -> pd.DataFrame:
-    """The leave-one-out errors. Items that share a ranking share its kernel weights too."""
-    parts, width = [], sample.scores.shape[1]
-    batches = list(zip(rankings, np.split(sample.categories.T, len(rankings)), strict=True))
-    for ranking, items in progress(batches, "Choosing bandwidths"):
-        counts = np.stack([ranking.counts(item, width) for item in items], axis=2)
-        parts.append(cross_validate(ranking, counts, kernel, candidates))
-    return pd.DataFrame(np.hstack(parts), pd.Index(candidates, name="bandwidth"), sample.data.items)
+def _grid(population: Population, levels: Array, tail: Array) -> tuple[Array, Array]:
+    """Abilities that span the ranks and a ``tail`` at each end, and their normal scores."""
+    z = np.linspace(ndtri(levels[0]), ndtri(levels[-1]), GRID_POINTS)
+    z = np.concatenate([z[0] - tail[::-1], z, z[-1] + tail])
+    grid, distinct = np.unique(population.quantile(ndtr(z)), return_index=True)
+    return grid, z[distinct]
 
 
 def _own_abilities(abilities: ArrayLike, data: Responses) -> Array:

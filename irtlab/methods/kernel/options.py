@@ -35,7 +35,16 @@ def smooth_options(sample: Sample, smoother: Smoother, items: Array) -> tuple[tu
             f"Item {sample.data.items[items[widths.argmax()]]} has over {MAX_CATEGORIES} different "
             "answers, too many for a curve each. Merge the rare ones."
         )
-    return labels, smoother.smooth(items, np.array(chosen), widths.max())[0], scores
+    tables = [crossed(sample, i, each, widths.max()) for i, each in zip(items, chosen, strict=True)]
+    earns = tables / np.maximum(np.sum(tables, axis=2, keepdims=True), 1)
+    return labels, smoother.smooth(items, np.array(chosen), widths.max(), earns)[0], scores
+
+
+def crossed(sample: Sample, i: int, chosen: Array, width: int) -> Array:
+    """Count item i's answers, in a row for each option and a column for each category."""
+    given, size = chosen != MISSING, sample.scores.shape[1]
+    cells = chosen[given].astype(np.intp) * size + sample.categories[given, i]
+    return np.bincount(cells, minlength=width * size).reshape(width, size)
 
 
 def option_items(sample: Sample, smoother: Smoother) -> OptionCurves:

@@ -15,6 +15,7 @@ from ...core.base import Array
 from ...core.likelihood import posteriors
 from ...core.messages import quietly
 from ...core.responses import MISSING
+from ..marginal.result import MarginalFit
 from ..parametric import fit_rasch
 from ..sample import Sample
 
@@ -24,6 +25,7 @@ class Ranking:
     """Groups of tied persons in rising order, and the places on the scale that each occupies."""
 
     group: Array  #: each person's group
+    scores: Array  #: each group's mean on the statistic that ranked it
     centres: Array  #: each group's middle ability
     places: Array  #: the abilities that the groups are spread over, in rising order
     fractions: Array  #: the fraction of its group that stands at each place
@@ -33,6 +35,10 @@ class Ranking:
         """Turn a column for each place into one for each group: the mean over its places."""
         tied = len(self.places) > len(self.centres)
         return np.add.reduceat(K * self.fractions, self.starts, axis=1) if tied else K
+
+    def nearest(self, scores: Array) -> Array:
+        """The groups that persons with these scores would join."""
+        return np.searchsorted((self.scores[1:] + self.scores[:-1]) / 2, scores)
 
     def counts(self, categories: Array, width: int) -> Array:
         """Count one item's answers, in a row for each group and a column for each category."""
@@ -67,7 +73,8 @@ class Places:
         centres = self.abilities[[first + (sizes - 1) // 2, first + sizes // 2]].mean(axis=0)
         everybody = np.zeros(len(statistic), dtype=np.int16)
         everybody[self.present] = group
-        return Ranking(everybody, centres, *self._pooled(first, sizes))
+        scores = np.bincount(group, statistic[self.present]) / sizes
+        return Ranking(everybody, scores, centres, *self._pooled(first, sizes))
 
     def _pooled(self, first: Array, sizes: Array) -> tuple[Array, Array, Array]:
         """A ranking's places, fractions and starts, with a place for each group in each cell."""
@@ -87,35 +94,64 @@ def _ties(values: Array) -> tuple[Array, Array]:
     return (sizes > 0).cumsum()[values] - 1, sizes[sizes > 0]
 
 
-def ranking_statistics(sample: Sample, rest: bool, groups: Any) -> Iterator[Array]:
+def is_complete(sample: Sample) -> bool:
+    """Whether everybody who answered at all was given every item."""
+    return bool(np.isin(sample.data.answered, [0, len(sample.scores)]).all())
+
+
+def ranking_statistics(
+    sample: Sample, rest: bool, groups: Any, pilot: MarginalFit | None
+) -> Iterator[Array]:
     """What to rank persons by: one score for all items or, if ``rest``, one without each item."""
     categories = sample.categories
-    if np.isin(sample.data.answered, [0, categories.shape[1]]).all():
+    if is_complete(sample):
         total = categories.sum(axis=1, dtype=np.intp)
         yield from (total - item for item in categories.T) if rest else [total]
     else:
-        yield from _rasch_eaps(sample, rest, groups).T
+        with quietly():  # the kernel fit raises the same flags itself
+            fit = pilot or fit_rasch(sample.data, groups=groups, prior=None)
+        yield from _eaps(sample, fit, rest).T
 
 
-def _rasch_eaps(sample: Sample, rest: bool, groups: Any) -> Array:
-    """Sum scores from different booklets, made comparable as EAPs under the Rasch model.
+def _eaps(sample: Sample, fit: MarginalFit, rest: bool) -> Array:
+    """Scores from different booklets, made comparable as EAPs.
 
-    Within a booklet the EAP rises with the sum score, so there the ranking stays as it was. Where
-    groups differ, each person's prior is their own group's, or the ranks would hide the difference.
+    Under the Rasch model the EAP rises with the sum score, so a booklet's ranking stays as it was.
     """
-    with quietly():  # the kernel fit raises the same flags itself
-        fit = fit_rasch(sample.data, groups=groups, prior=None)
-    eaps = np.empty((len(sample.data), len(sample.scores) if rest else 1))
-    for group, model in enumerate(fit.models.values()):
-        members = np.flatnonzero(fit.groups.member == group)
-        categories, (nodes, weights) = sample.categories[members], model.quadrature()
-        log_curves = model.items.log_curves(nodes)
-        undo = np.exp(-np.maximum(log_curves, -50))  # dividing by its curve takes an answer out
-        for rows, posterior, _ in posteriors(categories, log_curves, weights):
-            found = np.repeat((posterior @ nodes)[:, None], eaps.shape[1], axis=1)
-            for k, factors in enumerate(undo if rest else []):
-                without = (posterior @ (factors * nodes).T) / (posterior @ factors.T)
-                np.copyto(found, without, where=categories[rows] == k)
-            eaps[members[rows]] = found
+    eaps = np.zeros((len(sample.data), len(sample.scores) if rest else 1))
+    for persons, posterior, nodes, log_curves in group_posteriors(sample, fit):
+        if rest:
+            answers = sample.categories[persons]
+            eaps[persons] = given_the_rest(nodes[None, None], posterior, answers, log_curves)[:, 0]
+        else:
+            eaps[persons, 0] = posterior @ nodes
     eaps /= fit.model.population.sd**2  # keeps EAPs apart even when the population has no spread
     return eaps.round(7, out=eaps)
+
+
+def group_posteriors(sample: Sample, fit: MarginalFit) -> Iterator[tuple[Array, ...]]:
+    """Blocks of persons with their posteriors, the nodes, and the log-curves there.
+
+    Where groups differ, each person's prior is their own group's, or the ranks would hide that.
+    """
+    for group, model in enumerate(fit.models.values()):
+        members = np.flatnonzero((fit.groups.member == group) & (sample.data.answered > 0))
+        nodes, weights = model.quadrature()
+        log_curves = model.items.log_curves(nodes)
+        for rows, posterior, _ in posteriors(sample.categories[members], log_curves, weights):
+            yield members[rows], posterior, nodes, log_curves
+
+
+def given_the_rest(values: Array, posterior: Array, answers: Array, log_curves: Array) -> Array:
+    """Posterior means that leave out each item's answer in turn, by person, function and item.
+
+    ``values`` holds the functions of ability, by function, item and node.
+    """
+    undo = np.exp(-np.maximum(log_curves, -50))  # dividing by its curve takes an answer out
+    means = np.zeros((len(answers), len(values), answers.shape[1]))
+    for k in range(answers.min(), answers.max() + 1):
+        factors = np.ones_like(undo[0]) if k == MISSING else undo[k]
+        sums = (posterior @ np.concatenate(factors * values).T).reshape(means.shape)
+        sums *= ((answers == k) / (posterior @ factors.T))[:, None]
+        means += sums
+    return means

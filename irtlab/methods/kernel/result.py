@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit, ndtri
 
-from ...core.base import Array, confidence_level
+from ...core.base import Array
 from ...core.messages import listing
 from ...core.model import Model
 from ...core.responses import MISSING
 from ...core.tabulated import Tabulated
 from ..fit import Fit
 from ..sample import Sample
-from .options import smooth_options
+from .bands import band_for_truth, wilson_band
+from .options import chosen_options, crossed, smooth_options
 from .smoothing import Smoother
 
 
@@ -28,13 +29,13 @@ class KernelFit(Fit):
     Attributes
     ----------
     grid : array
-        The abilities at which the curves were computed.
+        The abilities at which the curves are given, from the lowest rank to the highest.
     bandwidths : Series
         Each item's bandwidth.
     cross_validation : DataFrame or None
         With ``bandwidth="cv"``, the leave-one-out error of each candidate (rows) and item.
-    kernel, ranking, monotone
-        The settings. ``ranking`` is "given" if the abilities were.
+    kernel, ranking, monotone, corrected
+        The settings. ``ranking`` is "given" if the abilities were, and ``corrected`` then False.
     """
 
     def __init__(
@@ -48,7 +49,13 @@ class KernelFit(Fit):
         cross_validation: pd.DataFrame | None,
     ) -> None:
         self._smoother, (self._curves, self._persons) = smoother, smoothed
-        self.grid, self.kernel, self.ranking = smoother.grid, smoother.kernel, ranking
+        self.corrected, reach = bool(smoother.correction), ndtri(sample.size / (sample.size + 1))
+        self._shown: Array | slice = (  # a corrected model's curves run on beyond the ranks
+            np.abs(smoother.correction.normal_scores) < reach + 1e-6
+            if smoother.correction
+            else slice(None)
+        )
+        self.grid, self.kernel, self.ranking = smoother.grid[self._shown], smoother.kernel, ranking
         self._abilities = pd.Index(self.grid, name="ability")
         self.monotone, self.cross_validation = bool(monotone), cross_validation
         self.bandwidths = pd.Series(smoother.bandwidths, sample.data.items, name="bandwidth")
@@ -56,10 +63,12 @@ class KernelFit(Fit):
         super().__init__(method, sample, model)
 
     def item_curve(self, item: Hashable, level: float = 0.95) -> pd.DataFrame:
-        """An item's mean score along the grid, with a pointwise band.
+        """An item's mean score along the grid, with a pointwise band for its true curve.
 
-        The band shows sampling error alone: not the flattening that smoothing causes, nor error in
-        the ranking.
+        The band allows for luck in the answers and in the ranks, and for the blur that the
+        correction leaves. A step or a dip that is narrower than the test can resolve still escapes
+        it. Without the correction the band shows luck in the answers alone. It is then for the
+        curve that such samples give on average, which is not the true one.
 
         Returns
         -------
@@ -68,23 +77,22 @@ class KernelFit(Fit):
         """
         i = self._position(item)
         real = self.sample.scores[i] != MISSING
-        scores, curves = self.sample.scores[i, real], self._curves[i][:, real]
-        span = np.ptp(scores)
-        fractions = (scores - scores[0]) / max(span, 1)
-        mean = curves @ fractions
+        lowest, span = self.sample.scores[i, 0], np.ptp(self.sample.scores[i, real])
+        fractions = real[:, None] * (self.sample.scores[i, :, None] - lowest) / max(span, 1)
+        mean, persons = self._curves[i] @ fractions, self._persons[i][:, None]
         # Partial credit varies less than right/wrong answers of the same mean, as if from more
         # persons. One imagined right/wrong answer keeps that gain modest where persons are few.
-        persons, extra = self._persons[i], 0.25 / np.maximum(self._persons[i], 1)
-        gain = (mean - mean**2 + extra) / (curves @ fractions**2 - mean**2 + extra)
-        table = scores[0] + span * np.transpose([mean, *wilson_band(mean, persons * gain, level)])
+        extra = 0.25 / np.maximum(persons, 1)
+        gain = (mean - mean**2 + extra) / (self._curves[i] @ fractions**2 - mean**2 + extra)
+        table = lowest + span * self._with_band(i, mean, fractions, gain, level)
         frame = pd.DataFrame(table, self._abilities, ["estimate", "lower", "upper"])
-        return frame.assign(persons=persons)
+        return frame.assign(persons=persons[self._shown])
 
     def option_curves(self, item: Hashable, level: float = 0.95) -> pd.DataFrame:
         """The chance of each of an item's options along the grid, with pointwise bands.
 
-        Data that hold no options give a curve for each score instead. Options are never made
-        monotone.
+        The bands are those of :meth:`item_curve`. Data that hold no options give a curve for each
+        score instead. Options are never made monotone.
 
         Returns
         -------
@@ -96,12 +104,29 @@ class KernelFit(Fit):
         if self.data.options is None:
             real = self.sample.scores[i] != MISSING
             labels, curves = self.sample.scores[i, real].tolist(), self._curves[i][:, real]
+            shares = np.eye(len(real))[:, real]
         else:
             (labels,), (curves,), _ = smooth_options(self.sample, self._smoother, np.array([i]))
-        table = np.hstack([curves, *wilson_band(curves, self._persons[i][:, None], level)])
+            counts = crossed(self.sample, i, chosen_options(self.sample, i, True)[1], len(labels))
+            shares = (counts / np.maximum(counts.sum(axis=0), 1)).T
         names = ["blank" if label is None else label for label in labels]
         columns = pd.MultiIndex.from_product([["estimate", "lower", "upper"], names])
-        return pd.DataFrame(table, self._abilities, columns)
+        return pd.DataFrame(self._with_band(i, curves, shares, 1, level), self._abilities, columns)
+
+    def _with_band(self, i: int, p: Array, mix: Array, gain: Array | float, level: float) -> Array:
+        """Curves (columns), then their lower and upper limits.
+
+        ``mix`` turns the pilot's categories into its version of these curves.
+        """
+        persons, correction = self._persons[i][:, None], self._smoother.correction
+        if correction is None:
+            band = wilson_band(p, persons * gain, level)
+        else:
+            # At the centre, a Gaussian kernel of h SDs gathers sqrt(2) h of an item's takers.
+            h = persons.max() / self.sample.counts[i].sum() / np.sqrt(2)
+            pilot = correction.pilot[i] @ mix
+            band = band_for_truth(p, pilot, persons * gain, h, correction, level)
+        return np.hstack([p, *band])[self._shown]
 
     def summary(self) -> dict[str, str]:
         low, high = f"{self.bandwidths.min():.3g}", f"{self.bandwidths.max():.3g}"
@@ -109,6 +134,7 @@ class KernelFit(Fit):
             "kernel": self.kernel,
             "bandwidth": low if low == high else f"{low} to {high}",
             "abilities": "given" if self.ranking == "given" else f"ranks of {self.ranking} scores",
+            "corrected": "yes" if self.corrected else "no",
         }
 
     def _item_columns(self) -> dict[str, Any]:
@@ -131,11 +157,3 @@ class KernelFit(Fit):
         if item not in self.data.items:
             raise ValueError(f"There is no item {item!r} among {listing(self.data.items)}.")
         return int(self.data.items.get_indexer(pd.Index([item]))[0])
-
-
-def wilson_band(p: Array, persons: Array, level: float) -> tuple[Array, Array]:
-    """Wilson's interval for a proportion, which keeps its width at 0 and at 1."""
-    z, p = ndtri((1 + confidence_level(level)) / 2), np.clip(p, 0, 1)
-    middle, half = persons * p + z**2 / 2, z * np.sqrt(persons * p * (1 - p) + z**2 / 4)
-    lower, upper = (middle - half) / (persons + z**2), (middle + half) / (persons + z**2)
-    return np.clip(lower, 0, p), np.clip(upper, p, 1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.base import Array
 from ...core.messages import progress
+from .correction import Correction
 from .ranking import Ranking
 
 KERNELS: dict[str, Callable[[Array], Array]] = {
@@ -45,24 +46,32 @@ class Smoother:
     kernel: str
     rankings: list[Ranking]
     bandwidths: Array
+    correction: Correction | None
 
-    def smooth(self, items: Array, categories: Array, width: int) -> tuple[Array, Array]:
+    def smooth(
+        self, items: Array, categories: Array, width: int, earns: Array | None = None
+    ) -> tuple[Array, Array]:
         """These items' curves, from a row of ``categories`` for each, and the persons behind them.
 
         Weights v_p are as precise as a plain average of ``1 / sum_p v_p**2`` persons. Where nobody
-        is within reach that is 0, and the curves run straight across the gap.
+        is within reach that is 0, and uncorrected curves run straight across the gap. If the
+        categories are options, ``earns`` holds what :meth:`Correction.option_curves` needs.
         """
         grid, shape = self.grid, (len(items), len(self.grid))
         curves, persons = np.empty((*shape, width)), np.empty(shape)
         matrix = lru_cache(1)(partial(kernel_matrix, grid, self.kernel))  # most items share theirs
         for row in progress(np.argsort(self.bandwidths[items]), "Smoothing"):
-            ranking, h = self.rankings[items[row]], self.bandwidths[items[row]]
+            ranking, h = self.rankings[item := items[row]], self.bandwidths[item]
             K, X = matrix(ranking, h), ranking.counts(categories[row], width)
-            P, denominator = nadaraya_watson(K, X)
-            if not (seen := denominator > NOBODY).any():
+            takers = X.sum(axis=1)
+            if not (seen := (total := K @ takers) > NOBODY).any():
                 raise ValueError("The bandwidth is so small that it reaches nobody. Raise it.")
-            if not seen.all():
-                P = np.transpose([np.interp(grid, grid[seen], curve) for curve in P[seen].T])
-            curves[row] = P
-            persons[row] = seen * denominator**2 / np.maximum(K**2 @ X.sum(axis=1), NOBODY**4)
+            if self.correction is None:
+                P = nadaraya_watson(K[seen], X)[0]
+                curves[row] = np.transpose([np.interp(grid, grid[seen], curve) for curve in P.T])
+            elif earns is None:
+                curves[row] = self.correction.curves(item, K, X)
+            else:
+                curves[row] = self.correction.option_curves(item, K, X, earns[row])
+            persons[row] = seen * total**2 / np.maximum(K**2 @ takers, NOBODY**4)
         return curves, persons
