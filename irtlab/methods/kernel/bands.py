@@ -20,14 +20,14 @@ def band_for_truth(
 ) -> tuple[Array, Array]:
     """A band for the true curves, around corrected ones (columns). It allows for three errors.
 
-    1. Luck in the answers. Persons count for less, the worse their ranks correlate with ability.
+    1. Luck in the answers. Each person counts only for the reliability of their ability.
     2. Luck in who was ranked. Each place on the scale is off, as a sample's quantile is.
     3. Blur. The correction is exact only for the ``pilot``'s curves, and a departure from those is
        seen through noisy ranks and a kernel of width ``h``, in SDs of ability. Its size nearby,
        times the width of that blur, counts as an error. This is an allowance tried by simulation,
        not a bound, and it does not vanish as the sample grows.
     """
-    lower, upper = wilson_band(p, persons * np.sqrt(1 - correction.unknown), level)
+    lower, upper = wilson_band(p, persons * (1 - correction.unknown), level)
 
     z = correction.normal_scores
     quantile_se = np.sqrt(2 * np.pi * ndtr(z) * ndtr(-z) / correction.size) * np.exp(z**2 / 2)

@@ -25,6 +25,7 @@ from ..sample import Sample
 from .ranking import Ranking, given_the_rest, group_posteriors, is_complete
 
 IMAGINED = 2  # answers added to both counts, so that a few odd ones cannot bend a curve far
+NORMAL = 40  # persons added from the pilot's own population, so that a small class cannot warp it
 TINY = 1e-15
 
 
@@ -82,7 +83,7 @@ def measure_distortion(
     cells = size * np.arange(width * n_items).reshape(width, n_items)
     population, complete = pilot.model.population, is_complete(sample)
     theta = population.mean + population.sd * np.linspace(-8, 8, 321)
-    expected, below, error = np.zeros(cells.size * size), np.zeros(len(theta)), 0.0
+    expected, below, error = np.zeros(cells.size * size), NORMAL * population.cdf(theta), 0.0
 
     for persons, posterior, nodes, log_curves in group_posteriors(sample, pilot):
         answers, curves = sample.categories[persons], np.exp(log_curves)
@@ -101,7 +102,7 @@ def measure_distortion(
         error += (posterior @ nodes**2 - (posterior @ nodes) ** 2).sum()
 
     # The pilot's abilities need not be normal, so the two scales are matched by their quantiles.
-    places = np.interp(normal_scores, _normal_scores(below / sample.size), theta)
+    places = np.interp(normal_scores, _normal_scores(below / (sample.size + NORMAL)), theta)
     counts = expected.reshape(width, n_items, size).transpose(1, 2, 0)
     return Correction(
         normal_scores,

@@ -23,8 +23,8 @@ class KernelFit(Fit):
     """Item curves found by kernel smoothing.
 
     The curves have no parameters, so the item table describes them. ``difficulty`` is where the
-    mean score first crosses the middle of its range (NaN if it never does), and ``slope`` is that
-    of the logistic curve through its values at the 10th and 90th centiles of ability.
+    mean score first crosses the middle of its range (NaN if it never does). ``slope`` is that of the
+    nearest logistic curve or, for ratings, of the nearest curves of the graded model.
 
     Attributes
     ----------
@@ -141,11 +141,10 @@ class KernelFit(Fit):
         items = self.model.items
         assert isinstance(items, Tabulated)
         ends = np.interp([0.1, 0.9], self.model.population.cdf(self.grid), self.grid)
-        (low, high), log_odds = items.expected_scores(ends), logit(items.attainment(ends))
-        persons = self.sample.counts.sum(axis=1)
+        (low, high), persons = items.expected_scores(ends), self.sample.counts.sum(axis=1)
         return {
             "difficulty": items.difficulty,
-            "slope": (log_odds[1] - log_odds[0]) / max(ends[1] - ends[0], 1e-12),
+            "slope": np.where(self.sample.varying, nearest_slopes(self.model, self.grid), np.nan),
             "persons": persons,
             "mean": (self.sample.counts * self.sample.scores).sum(axis=1) / persons,
             "at_10th_centile": low,
@@ -157,3 +156,16 @@ class KernelFit(Fit):
         if item not in self.data.items:
             raise ValueError(f"There is no item {item!r} among {listing(self.data.items)}.")
         return int(self.data.items.get_indexer(pd.Index([item]))[0])
+
+
+def nearest_slopes(model: Model, grid: Array) -> Array:
+    """Each item's slope in a regression on ability of the log-odds of reaching each category.
+
+    A point counts by its persons times P (1 - P), as in logistic regression. So a stretch on the
+    floor, where log-odds are huge and mean nothing, has no say.
+    """
+    P = model.items.probabilities(grid)[:, :, :0:-1].cumsum(axis=2).clip(1e-12, 1 - 1e-12)
+    weights = np.gradient(model.population.cdf(grid))[:, None, None] * P * (1 - P) + 1e-300
+    theta = grid[:, None, None]
+    theta = theta - (weights * theta).sum(axis=0) / weights.sum(axis=0)
+    return (weights * theta * logit(P)).sum(axis=(0, 2)) / (weights * theta**2).sum(axis=(0, 2))
