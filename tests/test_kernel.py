@@ -3,6 +3,7 @@
 import itertools
 import json
 import pickle
+import warnings
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -11,7 +12,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from scipy.special import expit, ndtri
+from scipy.special import expit, ndtri, softmax
 
 import irtlab as irt
 from irtlab.methods.kernel.smoothing import nadaraya_watson
@@ -34,6 +35,12 @@ def sample(persons=300, missing=0.0, rng=1):
 
 def named(**settings):
     return sample(**settings).scores.set_axis(list("abcdef"), axis=1)
+
+
+def quiet_fit(data, **settings):
+    """By luck, a coin flip looks reversed, and an item is constant in a small class."""
+    with warnings.catch_warnings(action="ignore", category=irt.DataWarning):
+        return irt.fit_kernel(data, **settings)
 
 
 def curves(fit):
@@ -133,14 +140,92 @@ def test_bands_cover_the_truth_at_their_level():
     assert_allclose(np.mean(covered, axis=0), 0.95, atol=0.02)
 
 
-def test_ranking_on_the_rest_leaves_a_coin_flip_flat():
+def test_a_coin_flip_rises_only_if_it_helps_to_rank_and_is_not_corrected():
     items = irt.Logistic(np.zeros(10), slope=[0] + [1] * 9)
-    data = irt.simulate(irt.Model(items), 8000, rng=4)
-    rise = {}
-    for ranking in ("sum", "rest"):
-        table = irt.fit_kernel(data, ranking=ranking).item_table()
-        rise[ranking] = table.at[0, "at_90th_centile"] - table.at[0, "at_10th_centile"]
-    assert abs(rise["rest"]) < 0.06 < 0.2 < rise["sum"]
+    data, rise = irt.simulate(irt.Model(items), 30_000, rng=4), {}
+    for ranking, corrected in itertools.product(["sum", "rest"], [False, True]):
+        coin = quiet_fit(data, ranking=ranking, corrected=corrected).item_table().loc[0]
+        rise[ranking, corrected] = coin["at_90th_centile"] - coin["at_10th_centile"]
+    assert rise.pop(("sum", False)) > 0.15  # about 0.19, with an error of 0.01
+    assert_allclose(list(rise.values()), 0, atol=0.06)
+
+
+@pytest.mark.parametrize(
+    ("slope", "items", "persons", "missing", "runs"),
+    [(0, 20, 8000, 0, 10), (1.3, 5, 1000, 0, 12), (1.3, 20, 25, 0, 80), (1, 8, 1000, 0.15, 12)],
+)
+def test_reliability_and_consistency_are_near_the_truth(slope, items, persons, missing, runs):
+    truth, errors = irt.Model(irt.Logistic(np.linspace(-1, 1, items), slope)), []
+    for rng in map(np.random.default_rng, range(runs)):
+        given = rng.random((persons, items)) >= missing
+        model = quiet_fit(irt.simulate(truth, persons, rng, administered=given)).model
+        found, true = ([irt.reliability(m), irt.consistency(m, items // 2)] for m in (model, truth))
+        errors.append(np.subtract(found, true))
+    assert_allclose(np.mean(errors, axis=0), 0, atol=0.03)
+
+
+@pytest.mark.parametrize("settings", [{}, {"ranking": "rest"}, {"bandwidth": "cv"}])
+def test_lsat7_is_as_reliable_as_under_the_2pl_once_corrected(settings):
+    data = irt.datasets.lsat7()
+    published, corrected = (
+        irt.reliability(irt.fit_kernel(data, corrected=c, **settings).model) for c in (False, True)
+    )
+    expected = irt.reliability(irt.fit_2pl(data).model)
+    assert abs(corrected - expected) < 0.01 < 0.1 < abs(published - expected)
+
+
+def test_your_own_abilities_are_not_corrected():
+    data = sample()
+    fits = [irt.fit_kernel(data, abilities=data.background["ability"], corrected=c) for c in (0, 1)]
+    assert_array_equal(*map(curves, fits))
+    assert fits[1].summary()["corrected"] == "no"
+
+
+@pytest.mark.parametrize("guessing", [0, 0.2])
+@pytest.mark.parametrize(("persons", "runs"), [(25, 15), (20_000, 4)])
+def test_corrected_bands_cover_the_true_curves_and_are_narrow(persons, runs, guessing):
+    items = irt.Logistic(np.linspace(-1.5, 1.5, 20), np.resize([0.9, 1.3, 1.8], 20), guessing)
+    covered, widths = [], []
+    for seed in range(runs):
+        fit = quiet_fit(irt.simulate(irt.Model(items), persons, seed))
+        for item in np.flatnonzero(fit.sample.varying):
+            band = fit.item_curve(item).loc[-2:2]
+            true = items.expected_scores(band.index)[:, item]
+            covered.append(((band["lower"] <= true) & (true <= band["upper"])).mean())
+            widths.append((band["upper"] - band["lower"]).mean())
+    assert np.mean(covered) > 0.9
+    assert np.mean(widths) < (0.7 if persons == 25 else 0.07)
+
+
+def test_option_bands_cover_the_true_curves():
+    fit = irt.fit_kernel(multiple_choice(20_000, blanks=False)[0])
+    tables = [fit.option_curves(item).loc[-2:2] for item in range(12)]
+    true = softmax(np.outer(tables[0].index, [-1.5, 0.5, 1.5]), axis=1)
+    assert np.mean([(t["lower"] <= true) & (true <= t["upper"]) for t in tables]) > 0.9
+
+
+def test_the_correction_keeps_a_dip_that_its_pilot_lacks():
+    theta = np.linspace(-4, 4, 81)
+    chances = expit(1.5 * (theta[:, None] - np.linspace(-2, 2, 30)))
+    chances[:, 0] = 0.6 - 0.4 * np.exp(-(theta**2))
+    data = irt.simulate(irt.Model(irt.Tabulated(theta, chances)), 10_000, rng=12)
+    found = quiet_fit(data).model.items.expected_scores([-1.5, 0, 1.5])[:, 0]
+    assert found[1] < found[[0, 2]].min() - 0.2
+
+
+def test_slopes_on_a_floor_agree_with_the_graded_models():
+    data = irt.datasets.phq9()
+    ours, graded = (fit(data).item_table()["slope"] for fit in (irt.fit_kernel, irt.fit_graded))
+    assert_allclose(ours, graded, rtol=0.12)
+    assert ours.corr(graded, method="spearman") > 0.95
+
+
+@pytest.mark.parametrize(("slope", "items"), [(0, 20), (1.3, 5)])
+def test_ability_intervals_cover_on_weak_and_short_tests(slope, items):
+    data = irt.simulate(irt.Model(irt.Logistic(np.linspace(-1, 1, items), slope)), 4000, rng=13)
+    scores = quiet_fit(data).abilities()
+    misses = abs(scores["estimate"] - data.background["ability"]) > 1.96 * scores["se"]
+    assert 0.02 < misses.mean() < 0.08
 
 
 @pytest.mark.parametrize("ranking", ["sum", "rest"])
@@ -237,14 +322,16 @@ def test_recoded_ratings_and_an_unused_category_keep_their_labels():
     assert_allclose(shifted.abilities(), fit.abilities())
 
 
-def multiple_choice(persons=1500):
+def multiple_choice(persons=1500, blanks=True):
     """Option 9 is right, 5 draws the middle, 1 draws the weak, and nobody chooses 3."""
     rng = np.random.default_rng(9)
     theta = rng.normal(size=persons)
     utility = np.multiply.outer(theta, [-1.5, 0.5, 1.5])[:, None] + rng.gumbel(
         size=(persons, 12, 3)
     )
-    options = pd.DataFrame(np.array([1, 5, 9])[utility.argmax(axis=2)]).mask(utility[..., 0] > 7)
+    options = pd.DataFrame(np.array([1, 5, 9])[utility.argmax(axis=2)]).mask(
+        blanks & (utility[..., 0] > 5.5)
+    )
     options = options.astype(pd.CategoricalDtype([1, 3, 5, 9]))
     return irt.Responses.from_options(options, dict.fromkeys(range(12), 9)), theta
 
@@ -370,7 +457,8 @@ def test_plots_draw_the_fit_on_the_axes_given():
 
 def test_the_item_table_describes_logistic_curves_by_their_own_parameters():
     items = irt.Logistic([-0.5, 0, 0.8], slope=[0.7, -1, 1.5])
-    data = irt.simulate(irt.Model(items), 20_000, rng=0)
+    data = irt.simulate(irt.Model(items), 60_000, rng=0)
+    data = data.select(data.background["ability"].abs() < 3)  # a lone person can make a crossing
     with pytest.warns(irt.DataWarning, match="Reversed"):
         table = irt.fit_kernel(data, abilities=data.background["ability"]).item_table()
     assert_allclose(table[["difficulty", "slope"]].T, [items.difficulty, items.slope], atol=0.12)

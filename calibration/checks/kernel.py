@@ -26,7 +26,7 @@ def _bias(figure: Callable[[irt.Model], float], data: irt.Responses, truth: irt.
 def _one_test(data: irt.Responses) -> pd.Index:
     """The items of the first booklet, which are all of them unless there are two booklets."""
     first = data.values[data.background["booklet"] == 1]
-    return data.items[(first >= 0).any(axis=0)]
+    return data.items[np.flatnonzero((first >= 0).any(axis=0))]
 
 
 def reliability(data: irt.Responses, truth: irt.Model) -> Result:
@@ -37,7 +37,7 @@ def reliability(data: irt.Responses, truth: irt.Model) -> Result:
 def consistency(data: irt.Responses, truth: irt.Model) -> Result:
     """The consistency of passing under kernel curves, with the cut at the mean score."""
     nodes, weights = truth.quadrature()
-    cut = round(weights @ irt.expected_score(truth.items.select(_one_test(data)), nodes))
+    cut = np.round(weights @ irt.expected_score(truth.items.select(_one_test(data)), nodes)).item()
     return _bias(partial(irt.consistency, cut=cut), data, truth)
 
 
@@ -51,7 +51,8 @@ def band(data: irt.Responses, truth: irt.Model) -> Result:
     varying = np.flatnonzero(data.scores.nunique() > 1)
     bands = [_middle(fit.item_curve(item)) for item in varying]
     true = truth.items.expected_scores(truth.population.quantile(ndtr(bands[0].index.to_numpy())))
-    return covers(*([each[end] for each in bands] for end in ("lower", "upper")), true.T[varying])
+    lower, upper = ([each[end] for each in bands] for end in ("lower", "upper"))
+    return covers(lower, upper, true.T[varying])
 
 
 def option_band(data: irt.Responses, truth: irt.Model, rng: np.random.Generator) -> Result:

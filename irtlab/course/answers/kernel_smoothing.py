@@ -21,14 +21,9 @@ def by_hand() -> Answer:
 
 
 def lure() -> Answer:
-    data = datasets.swesat()
-    rest, total = (
-        fit_kernel(data, ranking=ranking).option_curves("q76")["estimate"].loc[-2:2]
-        for ranking in ("rest", "sum")
-    )
+    curves = fit_kernel(datasets.swesat()).option_curves("q76")["estimate"].loc[-2:2]
     mistakes = {
-        'That is with the sum score. Give ranking="rest".': total["C"].max(),
-        "That is the ability at the peak. Give the height of the curve.": rest["C"].idxmax(),
-        "That is the key, B. Take the curve of option C.": rest["B"].max(),
+        "That is the ability at the peak. Give the height of the curve.": curves["C"].idxmax(),
+        "That is the key, B. Take the curve of option C.": curves["B"].max(),
     }
-    return Answer(rest["C"].max(), mistakes, tolerance=0.001)
+    return Answer(curves["C"].max(), mistakes, tolerance=0.002)

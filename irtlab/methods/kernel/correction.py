@@ -68,7 +68,7 @@ def fit_pilot(sample: Sample, groups: Any) -> MarginalFit:
         if fits and not fits[0].has_prior:
             return fits[0]
         fits.append(fit_rasch(data, groups=groups, prior=None))
-        return min(fits, key=lambda fit: fit.criteria()["hq"])
+        return max(fits, key=lambda fit: fit.log_likelihood - fit.n_parameters)  # the lower AIC
 
 
 def measure_distortion(

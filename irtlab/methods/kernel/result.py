@@ -23,8 +23,8 @@ class KernelFit(Fit):
     """Item curves found by kernel smoothing.
 
     The curves have no parameters, so the item table describes them. ``difficulty`` is where the
-    mean score first crosses the middle of its range (NaN if it never does). ``slope`` is that of the
-    nearest logistic curve or, for ratings, of the nearest curves of the graded model.
+    mean score first crosses the middle of its range (NaN if it never does). ``slope`` is that of
+    the nearest logistic curve or, for ratings, of the nearest curves of the graded model.
 
     Attributes
     ----------
