@@ -1,6 +1,5 @@
 """Kernel smoothing, whose scale is the normal quantile of the true ability."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,36 +8,12 @@ from scipy.special import ndtr, ndtri, softmax
 
 import irtlab as irt
 from irtlab.core.base import Array
+from irtlab.study import standardise
 
 from ..check import Check, Result, covers, fitted, within_errors
+from .marginal import decisions, reliability
 
 LURES = np.array([-0.7, 0, 0.7])  #: how the log-odds of three wrong options change with ability
-
-
-def _bias(figure: Callable[[irt.Model], float], data: irt.Responses, truth: irt.Model) -> Result:
-    found, true = (
-        figure(irt.Model(model.items.select(_one_test(data)), model.population))
-        for model in (fitted(irt.fit_kernel, data).model, truth)
-    )
-    return {"bias": found - true}
-
-
-def _one_test(data: irt.Responses) -> pd.Index:
-    """The items of the first booklet, which are all of them unless there are two booklets."""
-    first = data.values[data.background["booklet"] == 1]
-    return data.items[np.flatnonzero((first >= 0).any(axis=0))]
-
-
-def reliability(data: irt.Responses, truth: irt.Model) -> Result:
-    """The sum score's reliability under kernel curves. With booklets, that of the first."""
-    return _bias(irt.reliability, data, truth)
-
-
-def consistency(data: irt.Responses, truth: irt.Model) -> Result:
-    """The consistency of passing under kernel curves, with the cut at the mean score."""
-    nodes, weights = truth.quadrature()
-    cut = np.round(weights @ irt.expected_score(truth.items.select(_one_test(data)), nodes)).item()
-    return _bias(partial(irt.consistency, cut=cut), data, truth)
 
 
 def _middle(table: pd.DataFrame) -> pd.DataFrame:
@@ -80,20 +55,26 @@ def option_band(data: irt.Responses, truth: irt.Model, rng: np.random.Generator)
 
 
 def ability_interval(data: irt.Responses, truth: irt.Model) -> Result:
-    """Whether the EAP plus and minus 1.96 errors holds the normal quantile of the true ability."""
+    """Whether the EAP plus and minus 1.96 errors holds the normal quantile of the true ability, in
+    SDs from the mean of the persons fitted.
+    """
     scores = fitted(irt.fit_kernel, data).abilities()
-    true = ndtri(truth.population.cdf(data.background["ability"]))
+    true = standardise(ndtri(truth.population.cdf(data.background["ability"])))
     return within_errors(scores["estimate"], scores["se"], true)
 
 
+own_reliability = partial(reliability, irt.fit_kernel)
+own_consistency = partial(decisions, irt.consistency, irt.fit_kernel)
 CHECKS = [
-    Check("fit_kernel: reliability", reliability, applies=lambda world: True),
-    Check("fit_kernel: consistency", consistency, applies=lambda world: True),
+    Check("fit_kernel: reliability", own_reliability, applies=lambda world: True),
+    Check("fit_kernel: consistency", own_consistency, applies=lambda world: True),
     Check("fit_kernel: band", band, applies=lambda world: True),
     Check("fit_kernel: option band", option_band, applies=lambda world: True, cost=4),
-    Check("fit_kernel: ability interval", ability_interval, applies=lambda world: True, cost=2),
+    Check("fit_kernel: EAP errors", ability_interval, applies=lambda world: True, cost=2),
     # The correction starts from logistic curves, so it is also tried where those are wrong.
-    Check("fit_kernel: reliability, guessing", reliability, "3pl", lambda w: w.categories == 2, 2),
+    Check(
+        "fit_kernel: reliability, guessing", own_reliability, "3pl", lambda w: w.categories == 2, 2
+    ),
     Check("fit_kernel: band, guessing", band, "3pl", lambda w: w.categories == 2, 2),
     Check("fit_kernel: band, graded", band, "graded", lambda w: w.categories > 2, 2),
 ]

@@ -10,7 +10,6 @@ from ..core.model import Model
 from ..core.responses import MISSING, Responses
 from ..methods.davidian import fit_davidian
 from ..methods.fit import Fit
-from ..methods.kernel import fit_kernel
 from ..methods.marginal.result import MarginalFit
 from ..methods.parametric import fit_2pl, fit_3pl, fit_rasch
 from ..theory.decisions import accuracy, consistency
@@ -29,10 +28,9 @@ TOP = "who is at the top"
 
 
 class Comparison(NamedTuple):
-    """The range of each method's (rows) figures (columns), and those that change noticeably."""
+    """Each method's (rows) figures (columns), and those that change noticeably."""
 
-    low: pd.DataFrame
-    high: pd.DataFrame
+    table: pd.DataFrame
     changed: list[str]
 
 
@@ -58,21 +56,15 @@ def whole_test(fit: Fit) -> Model:
     return Model(fit.model.items, fit.model.population)
 
 
-def compare_methods(
-    fit: MarginalFit, rest_kernel: Fit, cut: int | None, one_test: bool
-) -> Comparison:
-    """Set the report's conclusions beside those with free item curves and a free population.
-
-    Kernel curves are too steep when persons are ranked on the sum score and too flat when they are
-    ranked on the rest score, so the two give a range.
-    """
+def compare_methods(fit: MarginalFit, kernel: Fit, cut: int | None, one_test: bool) -> Comparison:
+    """Set the report's conclusions beside those with free item curves and a free population."""
     data = fit.data
     step = -(-len(data) // MOST_COMPARED)
     sample = data if step == 1 else data.select(slice(None, None, step))
     items = "rasch" if fit.method in ("Rasch", "Partial credit") else "2pl"  # guessing is too slow
     groups = fit.groups.member
     davidian = fit_davidian(sample, degree=4, items=items, starts=20, groups=groups[::step])
-    rivals = [("model", fit), ("kernel", fit_kernel(data, groups=groups)), ("kernel", rest_kernel)]
+    rivals = [("model", fit), ("kernel", kernel)]
     rivals += [("Davidian", davidian)] * davidian.converged
 
     rows, tops = [], []
@@ -88,13 +80,12 @@ def compare_methods(
             row["consistency"] = consistency(whole_test(rival), cut)
             row["accuracy"] = accuracy(whole_test(rival), cut)
         rows.append(row | {TOP: (tops[0] & ~tops[-1]).sum() / max(tops[0].sum(), 1)})
-    by_method = pd.DataFrame(rows).groupby(np.array([name for name, _ in rivals]), sort=False)
-    low, high = by_method.min(), by_method.max()
-    distance = (low - low.loc["model"]).clip(lower=low.loc["model"] - high).max()
+    table = pd.DataFrame(rows, [name for name, _ in rivals])
+    distance = (table - table.loc["model"]).abs().max()
     changed = [
-        name for name in low.columns if distance[name] > (MOVED if name == TOP else NOTICEABLE)
+        name for name in table.columns if distance[name] > (MOVED if name == TOP else NOTICEABLE)
     ]
-    return Comparison(low, high, changed)
+    return Comparison(table, changed)
 
 
 def reliability_interval(scores: pd.DataFrame, items: float) -> list[float]:

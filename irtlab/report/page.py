@@ -143,7 +143,6 @@ def _template() -> jinja2.Template:
         "count": lambda count: f"{int(count):,}",
         "fixed": _fixed,
         "marks": _marks,
-        "zip": zip,
         "as_flags": as_flags,
     }
     return environment.get_template("report.html")

@@ -90,15 +90,23 @@ def _methods(*names: str) -> dict[str, Method]:
     return {name: METHODS[name] for name in names}
 
 
+def _as_published(*names: str) -> dict[str, Method]:
+    """The same, but with Ramsay's kernel estimator as it was published, which the paper used."""
+    return {
+        name: partial(method, corrected=False) if name.startswith("kernel") else method
+        for name, method in _methods(*names).items()
+    }
+
+
 #: The comparison of Franco, Wiberg and Bastos (2023), with the 2PL and the oracle added.
 PAPER = Design(
-    PAPER_CONDITIONS, _methods("sum score", "kernel", "Davidian", "DP Rasch", "2PL", "oracle")
+    PAPER_CONDITIONS, _as_published("sum score", "kernel", "Davidian", "DP Rasch", "2PL", "oracle")
 )
 
 #: Other readings of the paper's text.
 CHOICES = Design(
     CHOICE_CONDITIONS,
-    _methods("sum score", "normal scores", "kernel", "kernel, cv", "2PL", "oracle"),
+    _as_published("sum score", "normal scores", "kernel", "kernel, cv", "2PL", "oracle"),
 )
 
 #: Other ways to run and to score the paper's sampler.

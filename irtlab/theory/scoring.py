@@ -37,7 +37,8 @@ def abilities(model: Model, data: Data, method: str = "eap") -> pd.DataFrame:
     DataFrame
         A row for each person, in input order: ``estimate``, its standard error ``se``, and the
         number of items ``answered``. With no answers, EAP and MAP give the population's mean or
-        mode, and ML and WLE give NaN.
+        mode, and ML and WLE give NaN. The error takes the items and the scale as known, so it is
+        for the distance from the mean of the persons who were fitted.
     """
     method, data = one_of("method", method, METHODS), as_responses(data)
     items, categories = require_model(model).items.observe(data)

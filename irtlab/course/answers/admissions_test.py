@@ -23,7 +23,7 @@ def lots() -> Answer:
 
 def weakest() -> Answer:
     data = swesat()
-    total, eap = data.sum_scores, fit_kernel(data).abilities()["estimate"]
+    total, eap = data.sum_scores, fit_kernel(data, corrected=False).abilities()["estimate"]
 
     def changes(first: ArrayLike, second: ArrayLike) -> float:
         share = 100 / len(data)
