@@ -80,6 +80,19 @@ class PartialCredit(Parametric):
         log_known = log_partial_credit(self.slope, self.intercepts, theta)
         return self.slope[:, None] * logit_slopes(log_known, self.guessing)
 
+    def log_gradients(self, theta: Array) -> Array:
+        log_known = log_partial_credit(self.slope, self.intercepts, theta)
+        by_logit = logit_slopes(log_known, self.guessing)
+        by_intercepts = np.eye(len(log_known))[1:, :, None, None] - np.exp(log_known[1:, None])
+        if not self.guessing.any():
+            return np.array([by_logit * theta, *by_intercepts])
+        by_intercepts[0, 1] *= unguessed(log_known, self.guessing)
+        by_guessing = np.zeros_like(log_known)
+        by_guessing[0] = -1 / (1 - self.guessing[:, None])
+        by_guessing[1] = np.exp(np.minimum(log_known[0] - self.log_curves(theta)[1], 100))
+        by_guessing[:, self.n_categories != 2] = 0
+        return np.array([by_logit * theta, *by_intercepts, by_guessing])
+
     def take(self, positions: Array) -> Self:
         parts = (self.slope, self.intercepts, self.guessing, self.scores)
         slope, intercepts, guessing, scores = (part[positions] for part in parts)

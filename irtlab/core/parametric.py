@@ -26,6 +26,17 @@ class Parametric(Items):
     def step_intercepts(self) -> Array:
         """The log-odds of each step up at ability 0, shape (items, steps)."""
 
+    @abstractmethod
+    def log_gradients(self, theta: Array) -> Array:
+        """The derivatives of ``log_curves`` by the slope, each intercept and any other parameter,
+        in an array of shape (parameters, categories, items, abilities).
+        """
+
+    @property
+    def common_slope(self) -> bool:
+        """Whether all items share one slope, as in the Rasch family."""
+        return np.unique(self.slope[self.n_categories > 1]).size <= 1
+
     @property
     def steps(self) -> Array:
         """Where each step up has even odds, shape (items, steps); NaN if there is no such step."""
@@ -41,7 +52,7 @@ class Parametric(Items):
     @property
     def n_parameters(self) -> Array:
         """How many parameters each item has to itself."""
-        return self.n_categories - 1 + (np.unique(self.slope[self.n_categories > 1]).size > 1)
+        return self.n_categories - 1 + (not self.common_slope)
 
     @property
     def steepest(self) -> float:

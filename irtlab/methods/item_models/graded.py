@@ -88,6 +88,13 @@ class Graded(Parametric):
         above = log_graded(self.slope, self.intercepts.T, theta)[1]
         return self.slope[:, None] * (1 - above[:-1] - above[1:])
 
+    def log_gradients(self, theta: Array) -> Array:
+        above = log_graded(self.slope, self.intercepts.T, theta)[1]
+        by_lower, by_upper = _by_intercepts(self.intercepts.T, above)
+        is_category = np.eye(len(by_lower))[:, :, None, None]
+        by_intercepts = is_category[1:] * by_lower + is_category[:-1] * by_upper
+        return np.array([(by_lower + by_upper) * theta, *by_intercepts])
+
     def take(self, positions: Array) -> Self:
         parts = self.slope, self.intercepts, self.scores
         slope, intercepts, scores = (part[positions] for part in parts)
@@ -115,6 +122,13 @@ def log_graded(slope: Array, intercepts: Array, theta: Array) -> tuple[Array, Ar
     log_curves[:-1] -= np.maximum(logits, 0) + softplus
     log_curves[1:-1] += np.log(-np.expm1(-_gaps(intercepts)))[:, :, None]
     return log_curves, above
+
+
+def _by_intercepts(intercepts: Array, above: Array) -> tuple[Array, Array]:
+    """The derivatives of each category's log-curve by the intercepts below it and above it."""
+    narrow = np.zeros((len(intercepts) + 1, intercepts.shape[1], 1))
+    narrow[1:-1, :, 0] = 1 / np.expm1(_gaps(intercepts))
+    return 1 - above[:-1] + narrow, -above[1:] - narrow
 
 
 def _gaps(intercepts: Array) -> Array:
@@ -150,10 +164,7 @@ class GradedModel(ItemModel):
     def curves(self, values: Array, nodes: Array) -> tuple[Array, Array]:
         intercepts = self._intercepts(values)
         log_curves, above = log_graded(values[0], intercepts, nodes)
-        # Category k depends on the intercept below it and on the one above it.
-        narrow = np.zeros((len(log_curves), len(values[0]), 1))
-        narrow[1:-1, :, 0] = 1 / np.expm1(_gaps(intercepts))
-        by_lower, by_upper = 1 - above[:-1] + narrow, -above[1:] - narrow
+        by_lower, by_upper = _by_intercepts(intercepts, above)
         by_log_gap = (self.by_gap * np.exp(values[2:, None]))[..., None]
         jacobian = np.zeros((len(values), *log_curves.shape))
         jacobian[1] = by_lower + by_upper
