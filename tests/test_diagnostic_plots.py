@@ -35,7 +35,7 @@ def test_distractor_bars_are_mean_rest_scores(ax):
 @pytest.mark.parametrize(
     ("name", "drawn", "wanted"),
     [
-        ("item_fit", lambda ax: ax.lines[-1].get_ydata(), lambda table: table.s_x2 / table.df),
+        ("item_fit", lambda ax: ax.lines[1].get_ydata(), lambda table: table.rmsd),
         ("q3", lambda ax: ax.images[0].get_array().filled(0), lambda table: table.fillna(0)),
         ("dimensionality", lambda ax: ax.lines[0].get_ydata(), lambda t: t.observed.loc[2:10]),
     ],
@@ -46,6 +46,25 @@ def test_checks_of_fit_are_drawn_from_their_tables(ax, name, drawn, wanted):
     assert np.allclose(drawn(ax), wanted(table))
     with pytest.raises(ValueError, match=f"irtlab.{name} returns"):
         plot(MODEL, ax=ax)
+
+
+def test_only_pairs_beyond_chance_are_marked(ax):
+    scores = DATA.scores
+    scores.loc[:250, 6] = scores.loc[:250, 4]
+    table, pairs = irt.q3(MODEL, scores), irt.local_dependence(MODEL, scores)
+    irt.plots.q3(table, pairs, ax=ax)
+    marked = ax.lines[0].get_xydata().tolist()
+    assert [4, 6] in marked and [6, 4] in marked
+    assert len(marked) == 2 * (pairs.p_value < 0.05).sum()
+    with pytest.raises(ValueError, match="same model"):
+        irt.plots.q3(table.iloc[:5, :5], pairs, ax=ax)
+
+
+def test_misfitting_items_are_filled_even_with_gaps(ax):
+    scores = DATA.scores.mask(np.random.default_rng(1).random((500, 20)) < 0.15)
+    table = irt.item_fit(irt.fit_rasch(scores), scores)
+    irt.plots.item_fit(table, ax=ax)
+    assert ax.lines[-1].get_ydata().tolist() == table.rmsd[table.p_value < 0.05].tolist() != []
 
 
 def test_curve_check_links_the_scales(ax):

@@ -15,7 +15,8 @@ from ..check import Check, Result, alarms, covers, fitted
 from ..worlds import World
 
 Method = Callable[..., Any]
-SPOILT = 0.25  #: the share of data sets on which a test with a single verdict is tried for power
+Trial = Callable[..., Result]
+MANY = 20_000  #: persons, whose RMSEA stands for the population's
 
 
 def answering(
@@ -51,42 +52,25 @@ def refitted(method: Method, data: irt.Responses, scores: pd.DataFrame) -> Any:
     return method(scores) if groups is None else method(scores, groups=groups.member)
 
 
-def item_fit(method: Method) -> Callable[..., Result]:
-    def trial(data: irt.Responses, truth: irt.Model, rng: Generator) -> Result:
-        """The share of true items that are rejected. For power, the ablest fifth of the persons
-        answer one item as if they were 2 SDs less able.
-        """
-        scores = misleading_item(truth, data, rng)
-        spoilt = irt.item_fit(refitted(method, data, scores), scores)["p_value"]
-        return alarms(irt.item_fit(fitted(method, data), data)["p_value"]) | alarms(
-            spoilt[0], "power"
-        )
+def trial(test: Method, spoil: Method, text: str, share: float, method: Method) -> Trial:
+    """A test's false alarms after fitting and, on a ``share`` of the data sets, its power.
 
-    return trial
-
-
-def item_fit_of_a_bank(data: irt.Responses, truth: irt.Model, rng: Generator) -> Result:
-    """The share of items that are rejected when their true curves are given, and not fitted. For
-    power, one item has become easier by half an SD.
+    The test gives one or more p-values, of which the first is about the fault.
     """
-    theta, first = data.background["ability"].to_numpy(), np.arange(len(data.items)) == 0
-    drifted = irt.item_fit(truth, answering(truth, data, theta + 0.5, first, rng), parameters=0)
-    sound = irt.item_fit(truth, data, parameters=0)
-    return alarms(sound["p_value"]) | alarms(drifted["p_value"][0], "power")
 
-
-def one_verdict(
-    test: Callable[[Any, Any], float], spoil: Method, method: Method, text: str
-) -> Callable[..., Result]:
-    def trial(data: irt.Responses, truth: irt.Model, rng: Generator) -> Result:
+    def run(data: irt.Responses, truth: irt.Model, rng: Generator) -> Result:
         result = alarms(test(fitted(method, data), data))
-        if rng.random() < SPOILT:
+        if rng.random() < share:
             scores = spoil(truth, data, rng)
-            result |= alarms(test(refitted(method, data, scores), scores), "power")
+            result |= alarms(np.ravel(test(refitted(method, data, scores), scores))[0], "power")
         return result
 
-    trial.__doc__ = text
-    return trial
+    run.__doc__ = text
+    return run
+
+
+def _each_item(fit: Any, data: Any) -> pd.Series:
+    return irt.item_fit(fit, data)["p_value"]
 
 
 def _any_pair(fit: Any, data: Any) -> float:
@@ -104,85 +88,113 @@ def _overall(fit: Any, data: Any) -> float:
 
 
 TWO = "For power, every other item measures a second ability that correlates 0.6 with the first."
-local_dependence = partial(
-    one_verdict,
-    _any_pair,
-    repeated_item,
-    text="The share of data sets in which any pair of items is flagged. For power, 30% of the "
-    "persons repeat their answer to one item on the next.",
+ITEMS = (
+    "The share of true items that are rejected. For power, the ablest fifth of the persons answer "
+    "one item as if they were 2 SDs less able."
 )
-dimensionality = partial(
-    one_verdict,
-    _second_eigenvalue,
-    second_ability,
-    text=f"The share of data sets whose second eigenvalue passes its limit. {TWO}",
+PAIRS = (
+    "The share of data sets in which any pair of items is flagged. For power, 30% of the persons "
+    "repeat their answer to one item on the next."
 )
-model_fit = partial(
-    one_verdict, _overall, second_ability, text=f"The share of true models that are rejected. {TWO}"
-)
+EIGENVALUE = f"The share of data sets whose second eigenvalue passes its limit. {TWO}"
+OVERALL = f"The share of true models that are rejected. {TWO}"
+item_fit = partial(trial, _each_item, misleading_item, ITEMS, 0.6)
+local_dependence = partial(trial, _any_pair, repeated_item, PAIRS, 0.2)
+dimensionality = partial(trial, _second_eigenvalue, second_ability, EIGENVALUE, 0.2)
+model_fit = partial(trial, _overall, second_ability, OVERALL, 0.2)
+
+
+def known_items(data: irt.Responses, truth: irt.Model, rng: Generator) -> Result:
+    """The share of items that are rejected when their true curves are given, and not fitted. For
+    power, one item has become easier by half an SD.
+    """
+    theta, first = data.background["ability"].to_numpy(), np.arange(len(data.items)) == 0
+    drifted = _each_item(truth, answering(truth, data, theta + 0.5, first, rng))
+    return alarms(_each_item(truth, data)) | alarms(drifted[0], "power")
 
 
 def rmsea_interval(data: irt.Responses, truth: irt.Model, rng: Generator) -> Result:
     """How often the 95% interval holds the RMSEA of 20,000 more persons, when every other item
     measures a second ability that correlates 0.6 with the first.
     """
-    many = second_ability(truth, irt.simulate(truth, 20_000, rng), rng)
     scores = second_ability(truth, data, rng)
     found = irt.model_fit(refitted(irt.fit_2pl, data, scores), scores, level=0.95)
+    if np.isnan(found["rmsea_low"]):
+        return {"withheld": 1.0}
+    many = second_ability(truth, irt.simulate(truth, MANY, rng), rng)
     true = irt.model_fit(irt.fit_2pl(many), many)["rmsea"]
     return covers(found["rmsea_low"], found["rmsea_high"], true)
 
 
-def person_fit(method: Method) -> Callable[..., Result]:
-    def trial(data: irt.Responses, truth: irt.Model, rng: Generator) -> Result:
+def person_fit(method: Method) -> Trial:
+    def run(data: irt.Responses, rng: Generator) -> Result:
         """The share of honest persons who are flagged. For power, the same persons answer half of
         the items at random, and are judged by the same model.
         """
         fit, scores = fitted(method, data), data.scores
+        guesses = {item: rng.choice(x.dropna().unique(), len(x)) for item, x in scores.items()}
         careless = scores.notna() & (rng.random(scores.shape) < 0.5)
-        guesses = {
-            item: rng.choice(seen.dropna().unique(), len(data)) for item, seen in scores.items()
-        }
-        spoilt = scores.mask(careless, pd.DataFrame(guesses))
-        flagged = irt.person_fit(fit, spoilt, groups=None)["p_value"]
-        return alarms(irt.person_fit(fit, data)["p_value"]) | alarms(flagged, "power")
+        spoilt = irt.person_fit(fit, scores.mask(careless, pd.DataFrame(guesses)), groups=None)
+        return alarms(irt.person_fit(fit, data)["p_value"]) | alarms(spoilt["p_value"], "power")
 
-    return trial
-
-
-def right_or_wrong(world: World) -> bool:
-    return world.normal and world.categories == 2
-
-
-def ratings(world: World) -> bool:
-    return world.normal and world.categories > 2
+    return run
 
 
 def davidian(data: Any, **groups: Any) -> Any:
     return irt.fit_davidian(data, degree=4, starts=20, **groups)
 
 
+def quick(world: World) -> bool:
+    """The 2PL is tried in every world, and the other models where many replications are cheap."""
+    return world.n_items <= 30 and world.n_persons <= 2000
+
+
+def guessable(world: World) -> bool:
+    return quick(world) and world.normal and world.categories == 2
+
+
+def ratings(world: World) -> bool:
+    return world.normal and world.categories > 2
+
+
 def skewed(world: World) -> bool:
     return not world.normal
 
 
+def small(world: World) -> bool:
+    """Where a chi-square is most in doubt."""
+    return quick(world) and world.n_persons <= 100
+
+
+def short(world: World) -> bool:
+    """Where 20,000 more persons are cheap, or are not needed, and far outnumber the sample."""
+    return quick(world) and (small(world) or world.n_items <= 10 or world.design != "complete")
+
+
 CHECKS = [
-    Check("item_fit: rasch", item_fit(irt.fit_rasch), "rasch", lambda world: True, cost=8),
-    Check("item_fit: 2PL", item_fit(irt.fit_2pl), cost=8),
-    Check("item_fit: 3PL", item_fit(irt.fit_3pl), "3pl", right_or_wrong, cost=16),
-    Check("item_fit: graded", item_fit(irt.fit_graded), "graded", ratings, cost=8),
-    Check("item_fit: davidian", item_fit(davidian), applies=skewed, cost=8),
-    Check("item_fit: histogram", item_fit(irt.fit_histogram), applies=skewed, cost=8),
-    Check("item_fit: known items", item_fit_of_a_bank, applies=lambda world: True, cost=16),
-    Check("local_dependence: any pair", local_dependence(irt.fit_2pl), cost=4),
+    Check("item_fit: rasch", item_fit(irt.fit_rasch), "rasch", quick, cost=17),
+    Check("item_fit: 2PL", item_fit(irt.fit_2pl), applies=lambda world: True, cost=9),
+    Check("item_fit: 3PL", item_fit(irt.fit_3pl), "3pl", guessable, cost=17),
+    Check("item_fit: graded", item_fit(irt.fit_graded), "graded", ratings, cost=9),
+    Check("item_fit: davidian", item_fit(davidian), applies=skewed, cost=5),
+    Check("item_fit: histogram", item_fit(irt.fit_histogram), applies=skewed, cost=5),
+    Check(
+        "item_fit: known items",
+        known_items,
+        applies=lambda w: small(w) or w.design == "routed",
+        cost=17,
+    ),
+    Check("local_dependence: any pair", local_dependence(irt.fit_2pl), cost=2),
     Check("dimensionality: second eigenvalue", dimensionality(irt.fit_2pl), cost=2),
-    Check("model_fit: rasch", model_fit(irt.fit_rasch), "rasch", cost=2),
+    Check("model_fit: rasch", model_fit(irt.fit_rasch), "rasch", small, cost=3),
     Check("model_fit: 2PL", model_fit(irt.fit_2pl)),
-    Check("model_fit: 3PL", model_fit(irt.fit_3pl), "3pl", right_or_wrong, cost=8),
-    Check("model_fit: graded", model_fit(irt.fit_graded), "graded", ratings, cost=2),
-    Check("model_fit: davidian", model_fit(davidian), applies=skewed, cost=4),
-    Check("model_fit: rmsea interval", rmsea_interval, cost=16),
-    Check("person_fit: 2PL", person_fit(irt.fit_2pl), applies=lambda world: True, cost=8),
-    Check("person_fit: 3PL", person_fit(irt.fit_3pl), "3pl", right_or_wrong, cost=16),
-    Check("person_fit: graded", person_fit(irt.fit_graded), "graded", ratings, cost=8),
+    Check(
+        "model_fit: 3PL", model_fit(irt.fit_3pl), "3pl", lambda w: guessable(w) and small(w), cost=5
+    ),
+    Check("model_fit: graded", model_fit(irt.fit_graded), "graded", ratings, cost=3),
+    Check("model_fit: davidian", model_fit(davidian), applies=skewed, cost=3),
+    Check("model_fit: rmsea interval", rmsea_interval, applies=short, cost=9),
+    Check("person_fit: 2PL", person_fit(irt.fit_2pl), applies=lambda world: True, cost=9),
+    Check("person_fit: 3PL", person_fit(irt.fit_3pl), "3pl", guessable, cost=17),
+    Check("person_fit: graded", person_fit(irt.fit_graded), "graded", ratings, cost=9),
 ]

@@ -59,27 +59,46 @@ def distractor_table(table: pd.DataFrame, name: Any, *, ax: Axes | None = None) 
 
 
 def item_fit(table: pd.DataFrame, statistic: str = "infit", *, ax: Axes | None = None) -> Axes:
-    """Draw S-X2 per degree of freedom against ``"infit"`` or ``"outfit"``, and name the worst.
+    """Draw each item's RMSD against ``"infit"`` or ``"outfit"``, and name the worst.
 
-    Items that fit lie near the point where the two grey lines cross.
+    Items that fit lie near the foot of the grey line. Those with a p-value under 0.05 are filled.
     """
     statistic = one_of("statistic", statistic, ("infit", "outfit"))
-    table, ax = _columns(table, [statistic, "s_x2", "df"], "item_fit"), axes(ax)
-    points = table.assign(ratio=table["s_x2"] / table["df"])[[statistic, "ratio"]]
-    ax.axhline(1, color=COLOURS["data"], linewidth=1)
+    table, ax = _columns(table, [statistic, "rmsd", "p_value"], "item_fit"), axes(ax)
+    points = table[[statistic, "rmsd"]]
     ax.axvline(1, color=COLOURS["data"], linewidth=1)
-    ax.plot(points[statistic], points["ratio"], "o", markersize=4)
-    _name(ax, points.nlargest(NAMED, "ratio"))
-    return finish(ax, statistic.capitalize(), "S-X² per degree of freedom")
+    for shown, fill in ((points, "none"), (points[table["p_value"] < 0.05], "full")):
+        ax.plot(shown[statistic], shown["rmsd"], "o", color=CYCLE[0], markersize=4, fillstyle=fill)
+    _name(ax, points[points["rmsd"] > 0].nlargest(NAMED, "rmsd"))
+    return finish(ax, statistic.capitalize(), "RMSD (points)")
 
 
-def q3(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw Q3 for every pair of items: red where residuals go together, blue where they oppose."""
+def q3(table: pd.DataFrame, pairs: pd.DataFrame | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw Q3 for every pair of items: red where residuals go together, blue where they oppose.
+
+    Chance alone colours many cells in a small sample. Give the table from ``local_dependence`` as
+    ``pairs``, and a dot marks each pair whose p-value is under 0.05.
+    """
     if not isinstance(table, pd.DataFrame) or not table.index.equals(table.columns):
         raise ValueError("This needs the table that irtlab.q3 returns.")
     ax = axes(ax)
     image = ax.imshow(table, cmap="RdBu_r", vmin=-0.4, vmax=0.4, interpolation="none")
     ax.figure.colorbar(image, ax=ax, label="Q3", extend="both")
+    if pairs is not None:
+        flagged = _columns(pairs, ["q3", "p_value"], "local_dependence").query("p_value < 0.05")
+        i, j = (table.index.get_indexer(flagged.index.get_level_values(n)) for n in (0, 1))
+        if (i < 0).any() or (j < 0).any():
+            raise ValueError("pairs has items that the table lacks. Make both from the same model.")
+        size = min(6, 100 / len(table))
+        ax.plot(
+            [*i, *j],
+            [*j, *i],
+            "o",
+            color="black",
+            markeredgecolor="white",
+            markersize=size,
+            markeredgewidth=size / 8,
+        )
     named = range(0, len(table), -(-len(table) // MAX_NAMES))
     labels = [str(table.index[position]) for position in named]
     ax.set_xticks(named, labels, rotation=90, fontsize=8, parse_math=False)

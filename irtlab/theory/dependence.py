@@ -9,7 +9,6 @@ from scipy.special import ndtr
 
 from ..core.base import Array
 from ..core.messages import progress
-from ..core.model import Model
 from ..core.responses import MISSING, Data
 from .evidence import Evidence
 from .score_test import ScoreTest
@@ -17,7 +16,7 @@ from .score_test import ScoreTest
 MOST_ITEMS = 200  #: the work of testing every pair grows as the cube of this
 
 
-def q3(model: Model, data: Data, *, groups: Any = "auto") -> pd.DataFrame:
+def q3(model: Any, data: Data, *, groups: Any = "auto") -> pd.DataFrame:
     """Yen's (1984) Q3: the correlation of two items' residuals, at each person's EAP.
 
     Returns a table of items by items, with NaN on the diagonal and for pairs that nobody took.
@@ -30,7 +29,7 @@ def q3(model: Model, data: Data, *, groups: Any = "auto") -> pd.DataFrame:
     return table.reindex(index=evidence.names, columns=evidence.names)
 
 
-def local_dependence(model: Model, data: Data, *, groups: Any = "auto") -> pd.DataFrame:
+def local_dependence(model: Any, data: Data, *, groups: Any = "auto") -> pd.DataFrame:
     """Test every pair of items for residuals that go together, allowing for the number of pairs.
 
     The arguments are those of :func:`item_fit`. There may be up to 200 items.
@@ -72,21 +71,22 @@ def local_dependence(model: Model, data: Data, *, groups: Any = "auto") -> pd.Da
 
 def _z(evidence: Evidence, i: Array, j: Array) -> Array:
     """The gradient for a pair is the product of its residuals, averaged over the posterior."""
-    expected = evidence.expected.T
-    products = expected[:, i] * expected[:, j]
+    products = evidence.expected[i] * evidence.expected[j]
 
     def gradients(categories: Array, r: Array) -> Array:
-        given, means = categories != MISSING, r @ expected
-        residuals = np.nan_to_num(evidence.scores(categories) - means)
-        covariances = r @ products - means[:, i] * means[:, j]
-        return residuals[:, i] * residuals[:, j] + covariances * (given[:, i] & given[:, j])
+        given, means = (categories != MISSING).T, evidence.expected @ r.T
+        residuals = np.nan_to_num(evidence.scores(categories).T - means).copy()
+        pairs = products @ r.T
+        pairs -= means[i] * means[j]
+        pairs += residuals[i] * residuals[j]
+        pairs *= given[i] & given[j]
+        return pairs.T
 
     test, sums = ScoreTest(evidence, gradients, np.arange(len(evidence.items))), np.zeros((2, 1))
     for part in progress(test.persons(), "Blocks of persons"):
-        sums = sums + np.array([part.sum(axis=0), (part**2).sum(axis=0)])
+        sums = sums + np.array([part.sum(axis=0), np.einsum("pa,pa->a", part, part)])
     # One person who slips on two easy items is no proof. The larger variance guards against her.
-    variance = np.maximum(sums[1], test.share * sum((part**2).sum(axis=0) for part in test.twins()))
-    return sums[0] / np.sqrt(variance + 1e-12)
+    return sums[0] / np.sqrt(np.maximum(sums[1], test.variances) + 1e-12)
 
 
 def _q3(evidence: Evidence) -> Array:

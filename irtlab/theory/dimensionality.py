@@ -7,7 +7,6 @@ import pandas as pd
 
 from ..core.base import Seed, whole
 from ..core.messages import progress
-from ..core.model import Model
 from ..core.responses import Data
 from .evidence import Evidence, draw_nodes
 from .margins import correlations, implied_products, mean_products
@@ -16,7 +15,7 @@ MOST_SIMULATED = 5_000  #: the sampling noise of more persons is that of these, 
 
 
 def dimensionality(
-    model: Model, data: Data, *, draws: int = 19, rng: Seed = 0, groups: Any = "auto"
+    model: Any, data: Data, *, draws: int = 19, rng: Seed = 0, groups: Any = "auto"
 ) -> pd.DataFrame:
     """Compare the eigenvalues of the items' correlations with those that the model produces.
 

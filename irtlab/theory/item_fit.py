@@ -8,7 +8,6 @@ from scipy.special import chdtrc
 
 from ..core.base import Array, whole
 from ..core.messages import progress, warn
-from ..core.model import Model
 from ..core.parametric import Parametric
 from ..core.responses import Data
 from .evidence import Evidence, posterior_means
@@ -19,7 +18,7 @@ AT_ONCE = 200  #: categories; the parameters of a longer test are allowed for a 
 
 
 def item_fit(
-    model: Model, data: Data, *, parameters: int | None = None, groups: Any = "auto"
+    model: Any, data: Data, *, parameters: int | None = None, groups: Any = "auto"
 ) -> pd.DataFrame:
     """Compare each item's curve with the answers to it, under any gaps, booklets or routing.
 
@@ -118,7 +117,7 @@ def _test(evidence: Evidence, batch: Array, abilities: Array, fitted: bool) -> A
         return posterior_means(table, categories[:, batch], r).reshape(len(r), -1)
 
     test, shape = ScoreTest(evidence, gradients, batch if fitted else batch[:0]), (len(table), -1)
-    total = sum(part.sum(axis=0) for part in test.persons()).reshape(shape).T
+    total = np.sum([part.sum(axis=0) for part in test.persons()], axis=0).reshape(shape).T
     twins = np.vstack(list(test.twins())).reshape(test.size, *shape).transpose(2, 0, 1)
     covariance = test.share * twins.mT @ twins
 

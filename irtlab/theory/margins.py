@@ -1,6 +1,9 @@
 """The margins of single items and of pairs: what the answers show, and what a model implies."""
 
+from functools import partial
+
 import numpy as np
+from scipy.linalg import cholesky, orth, solve_triangular
 
 from ..core.base import Array
 from ..core.likelihood import blocks
@@ -53,7 +56,37 @@ class Margins:
         scores, chosen = self.evidence.scores(categories), categories[:, self.item] == self.category
         return np.hstack([chosen, scores[:, self.i] * scores[:, self.j]])
 
-    def implied(self, items: Parametric) -> tuple[Array, Array, Array]:
+    def variance(self, categories: Array, weights: Array) -> float:
+        """The variance, over persons, of a weighted sum of what they add to the margins."""
+        singles = np.zeros(self.evidence.items.scores.shape)
+        pairs, each = np.zeros((len(singles),) * 2), np.arange(len(singles))
+        singles[self.item, self.category], pairs[self.i, self.j] = np.split(
+            weights, [len(self.item)]
+        )
+        sums = np.empty(len(categories))
+        for rows in blocks(*categories.shape):
+            scores = self.evidence.scores(categories[rows])
+            sums[rows] = (singles[each, categories[rows]] + scores @ pairs * scores).sum(axis=1)
+        return float(sums.var(ddof=1))
+
+    def residuals(self, items: Parametric, observed: Array, first: int) -> tuple[Array, Array, int]:
+        """Compare each row of ``observed`` margins with the model's.
+
+        Returns uncorrelated residuals, a column for each row, less all that a change in the
+        parameters could explain; the weights of the margins that point along the mean of the
+        ``first`` columns, with a variance of 1 under the model; and the degrees of freedom left.
+        """
+        means, covariance, jacobian = self._implied(items)
+        root = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
+        solve = partial(solve_triangular, root, lower=True, check_finite=False)
+        residuals, tangent = solve((observed - means).T), solve(jacobian)
+        tangent = orth(tangent / (np.linalg.norm(tangent, axis=0) + 1e-12))
+        residuals -= tangent @ (tangent.T @ residuals)
+        misfit = residuals[:, :first].mean(axis=1)
+        weights = solve(misfit / (np.linalg.norm(misfit) + 1e-300), trans="T")
+        return residuals, weights, len(self) - tangent.shape[1]
+
+    def _implied(self, items: Parametric) -> tuple[Array, Array, Array]:
         """The margins' means, their covariance in one person, and their derivatives by the items'
         parameters.
 

@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import cholesky, orth, solve_triangular
 from scipy.optimize import brentq
 from scipy.special import chdtrc, chndtr
 
 from ..core.base import Array, confidence_level
 from ..core.messages import progress, warn
-from ..core.model import Model
 from ..core.parametric import Parametric
 from ..core.responses import Data
 from .evidence import Evidence
@@ -19,10 +17,11 @@ from .margins import Margins, correlations, implied_products, mean_products
 LABELS = ["statistic", "df", "p_value", "rmsea", "rmsea_low", "rmsea_high", "srmsr"]
 MOST_MARGINS = 6_000  #: their covariance matrix then takes 290 MB
 FEWEST_PERSONS = 10
+PAIRS_SEEN = 0.6  #: with less of the pairs' answers, the RMSEA's interval would be too narrow
 FILLINGS = 30  #: how often the gaps are filled
 
 
-def model_fit(model: Model, data: Data, *, level: float = 0.9, groups: Any = "auto") -> pd.Series:
+def model_fit(model: Any, data: Data, *, level: float = 0.9, groups: Any = "auto") -> pd.Series:
     """Test whether the model reproduces the answers to single items and to pairs of items.
 
     The statistic is M2 (Maydeu-Olivares and Joe, 2006) for right/wrong items, and its extension C2
@@ -40,20 +39,23 @@ def model_fit(model: Model, data: Data, *, level: float = 0.9, groups: Any = "au
     model, data, groups
         As for :func:`item_fit`.
     level : float
-        That of the RMSEA's interval, which by custom is 90%.
+        That of the RMSEA's interval, which by custom is 90%. Under real misfit the usual interval
+        is too narrow, so this one is widened by how much the persons really vary.
 
     Returns
     -------
     Series
         The ``statistic``, its ``df`` and its ``p_value``; the ``rmsea``, which is the misfit per
         degree of freedom and person, from ``rmsea_low`` to ``rmsea_high``; and the ``srmsr``, the
-        root mean squared error of the correlations between items that the model implies.
+        root mean squared error of the correlations between items that the model implies. Under
+        booklets both describe the pairs that were taken together, among those who took them.
 
     Warns
     -----
     DataWarning
         If only the SRMSR can be given: for curves with no formula, too few items, under 10 persons,
-        or over 6,000 pairs and steps (109 right/wrong items).
+        or over 6,000 pairs and steps (109 right/wrong items). The RMSEA's interval also needs the
+        average pair of items to have been taken by 60% of the persons.
 
     Examples
     --------
@@ -90,16 +92,23 @@ def model_fit(model: Model, data: Data, *, level: float = 0.9, groups: Any = "au
     if not testable or not isinstance(items, Parametric):
         return result
 
-    residuals, df = _residuals(np.vstack([observed, persons]), *margins.implied(items))
+    residuals, weights, df = margins.residuals(items, np.vstack([observed, persons]), fillings)
     if df == 0:
         warn("There is no test or RMSEA: with so few items, no degrees of freedom are left.")
         return result
     chance = (residuals[:, fillings:] ** 2).sum() / (len(evidence) - 1) if small else None
-    statistic, seen = _chi_square(np.sqrt(len(evidence)) * residuals[:, :fillings], df, chance)
-    ends = [_noncentrality(statistic, df, (1 + side * level) / 2) for side in (1, -1)]
-    rmsea = np.sqrt(np.array([max(statistic - df, 0), *ends]) / (seen * df * (len(evidence) - 1)))
-    result.iloc[:-1] = [statistic, df, chdtrc(df, statistic), *rmsea]
-    return result
+    statistic, scale, seen = _chi_square(
+        np.sqrt(len(evidence)) * residuals[:, :fillings], df, chance
+    )
+    excess = _excess(statistic, df, level, scale * margins.variance(filled, weights))
+    rmsea = np.sqrt(excess / (scale * seen * df * (len(evidence) - 1)))
+    if together.mean() < PAIRS_SEEN:
+        rmsea[1:] = np.nan
+        warn(
+            f"The RMSEA has no interval, because a pair of items was on average taken by only "
+            f"{together.mean():.0%} of the persons, and one needs {PAIRS_SEEN:.0%}. The test holds."
+        )
+    return pd.Series([statistic, df, chdtrc(df, statistic), *rmsea, result["srmsr"]], index=LABELS)
 
 
 def _within_limits(margins: Margins) -> bool:
@@ -116,21 +125,8 @@ def _within_limits(margins: Margins) -> bool:
     return False
 
 
-def _residuals(
-    observed: Array, means: Array, covariance: Array, jacobian: Array
-) -> tuple[Array, int]:
-    """Uncorrelated residuals, a column for each row of ``observed``, less all that a change in the
-    parameters could explain; and the degrees of freedom that this leaves.
-    """
-    root = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
-    residuals = solve_triangular(root, (observed - means).T, lower=True, check_finite=False)
-    tangent = solve_triangular(root, jacobian, lower=True, check_finite=False)
-    tangent = orth(tangent / (np.linalg.norm(tangent, axis=0) + 1e-12))
-    return residuals - tangent @ (tangent.T @ residuals), len(means) - tangent.shape[1]
-
-
-def _chi_square(residuals: Array, df: int, chance: float | None) -> tuple[float, float]:
-    """The statistic, and the share of its excess over ``df`` that the gaps let through.
+def _chi_square(residuals: Array, df: int, chance: float | None) -> tuple[float, float, float]:
+    """The statistic, the factor that scaled it, and the share of misfit that the gaps let show.
 
     Each filling's residuals have the identity as their covariance. Their mean lacks the part B that
     varies between fillings. So its sum of squares has a smaller mean and variance, which follow
@@ -139,7 +135,7 @@ def _chi_square(residuals: Array, df: int, chance: float | None) -> tuple[float,
     """
     mean, k = residuals.mean(axis=1), residuals.shape[1]
     if k == 1:
-        return mean @ mean * (df / chance if chance else 1), 1.0
+        return mean @ mean * (df / chance if chance else 1), 1.0, 1.0
     deviations = residuals - mean[:, None]
     between = deviations.T @ deviations / (k - 1)
     trace = np.trace(between)
@@ -149,11 +145,24 @@ def _chi_square(residuals: Array, df: int, chance: float | None) -> tuple[float,
     scale = np.sqrt(df / max(half_variance, 1 / k))
     expected = df - gone * trace
     statistic = df + scale * (mean @ mean * (expected / chance if chance else 1) - expected)
-    return max(statistic, 0), scale * max(df - 2 * trace + square, 1 / k) / df
+    return max(statistic, 0), scale, max(df - 2 * trace + square, 1 / k) / df
 
 
-def _noncentrality(statistic: float, df: int, below: float) -> float:
-    """That at which this share of a noncentral chi-square lies below the statistic."""
-    if chndtr(statistic, df, 0) <= below:
-        return 0.0
-    return brentq(lambda shift: chndtr(statistic, df, shift) - below, 0, 2 * statistic + 200)
+def _excess(statistic: float, df: int, level: float, dispersion: float) -> Array:
+    """How far the statistic exceeds its degrees of freedom, with the two ends of an interval.
+
+    The noncentral chi-square takes its variance from the model, even if that is wrong. So it is
+    widened if the persons vary ``dispersion`` times as much as the model says: not at all for an
+    excess of 0, so as to agree with the test, and fully once the excess is far beyond chance.
+    """
+    dispersion = max(dispersion, 1)
+
+    def gap(excess: float, share: float) -> float:
+        stretch = np.sqrt(1 + (dispersion - 1) * excess / (excess + np.sqrt(2 * df)))
+        return chndtr(df + excess + (statistic - df - excess) / stretch, df, excess) - share
+
+    ends = [
+        brentq(gap, 0, 2 * statistic + 200 * dispersion, (share,)) if gap(0, share) > 0 else 0
+        for share in ((1 + level) / 2, (1 - level) / 2)
+    ]
+    return np.array([max(statistic - df, 0), *ends])

@@ -9,12 +9,11 @@ from scipy.stats import pearson3
 from ..core.base import Array
 from ..core.items import Items
 from ..core.messages import listing, warn
-from ..core.model import Model
 from ..core.responses import MISSING, Data
 from .evidence import Evidence
 
 
-def person_fit(model: Model, data: Data, *, groups: Any = "auto") -> pd.DataFrame:
+def person_fit(model: Any, data: Data, *, groups: Any = "auto") -> pd.DataFrame:
     """Find persons whose answers are unlikely at any ability, as when easy items are missed.
 
     The arguments are those of :func:`item_fit`.

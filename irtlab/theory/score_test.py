@@ -54,15 +54,18 @@ class ScoreTest:
             # A common slope does the work of the population's spread, which is there already.
             self._table = items.take(fitted).log_gradients(evidence.nodes)[items.common_slope :]
 
-        information, shared = np.zeros((2, 1, 1))
+        information, shared, squares = np.zeros((3, 1))
         for new, own in self._gradients(*self._twins):
             information, shared = information + own.T @ own, shared + own.T @ new
+            squares = squares + np.einsum("pa,pa->a", new, new)
         # One unit of information more keeps the parameters that the data leave open in their place.
-        ridge = self.size / len(evidence) * np.eye(len(information))
-        self._regression = np.linalg.solve(information + ridge, shared)
-        spent = np.trace(np.linalg.solve(information + ridge, information))
+        inverse = np.linalg.inv(information + self.size / len(evidence) * np.eye(len(information)))
+        self._regression = inverse @ shared
+        explained = (self._regression * (2 * shared - information @ self._regression)).sum(axis=0)
         #: What turns a sum of squares over the twins into one over the real persons.
-        self.share = len(evidence) / (self.size - spent)
+        self.share = len(evidence) / (self.size - (inverse * information).sum())
+        #: The variance of each gradient's sum over the real persons, if the model holds.
+        self.variances = self.share * (squares - explained)
 
     def persons(self) -> Iterator[Array]:
         """The real persons' gradients, in blocks of rows."""
