@@ -147,6 +147,13 @@ def test_nobody_with_a_gap_is_left_out():
     assert irt.item_fit(MODEL, scores).persons.tolist() == [197] + [200] * 11
 
 
+def test_an_item_that_hardly_anybody_took_is_not_tested():
+    scores = irt.simulate(MODEL, 200, rng=1).scores
+    scores.iloc[3:, 0] = np.nan
+    with pytest.warns(irt.DataWarning, match="item 0: a test needs 5 takers"):
+        assert irt.item_fit(MODEL, scores).p_value.isna().tolist() == [True] + [False] * 11
+
+
 def test_two_items_leave_no_degrees_of_freedom():
     data = irt.datasets.lsat7().scores.iloc[:, :2]
     for check in (irt.item_fit, irt.model_fit):

@@ -54,9 +54,21 @@ def test_the_interval_holds_the_rmsea_of_a_wrong_model(design):
     assert table.srmsr.mean() == pytest.approx(true.srmsr, rel=0.2)
 
 
-@pytest.mark.parametrize(("persons", "items", "why"), [(50, 110, "limit of 6,000"), (9, 9, "10 p")])
-def test_past_its_limits_only_the_srmsr_is_given(persons, items, why):
-    model = irt.Model(irt.Logistic(np.linspace(-1, 1, items)))
-    with pytest.warns(irt.DataWarning, match=why):
-        result = irt.model_fit(model, irt.simulate(model, persons, rng=1))
+def test_too_many_items_are_refused():
+    model = irt.Model(irt.Logistic(np.linspace(-1, 1, 110)))
+    with pytest.raises(ValueError, match="limit of 6,000"):
+        irt.model_fit(model, irt.simulate(model, 50, rng=1))
+
+
+def test_nine_persons_get_only_the_srmsr():
+    with pytest.warns(irt.DataWarning, match="too few persons"):
+        result = irt.model_fit(MODEL, irt.simulate(MODEL, 9, rng=1))
     assert result.dropna().index.tolist() == ["srmsr"]
+
+
+def test_the_statistic_keeps_its_spread_when_most_answers_are_missing():
+    given = np.random.default_rng(1).random((600, 12)) < 0.25
+    samples = (irt.simulate(MODEL, 600, seed, administered=given) for seed in range(2, 42))
+    with pytest.warns(irt.DataWarning, match="no interval"):
+        table = pd.DataFrame([irt.model_fit(MODEL, data) for data in samples])
+    assert np.std((table.statistic - table.df) / np.sqrt(2 * table.df)) < 1.5

@@ -171,30 +171,35 @@ def short(world: World) -> bool:
     return quick(world) and (small(world) or world.n_items <= 10 or world.design != "complete")
 
 
+def anywhere(world: World) -> bool:
+    return True
+
+
+def small_or_routed(world: World) -> bool:
+    return small(world) or world.design == "routed"
+
+
+def small_and_guessable(world: World) -> bool:
+    return small(world) and guessable(world)
+
+
 CHECKS = [
-    Check("item_fit: rasch", item_fit(irt.fit_rasch), "rasch", quick, cost=17),
-    Check("item_fit: 2PL", item_fit(irt.fit_2pl), applies=lambda world: True, cost=9),
-    Check("item_fit: 3PL", item_fit(irt.fit_3pl), "3pl", guessable, cost=17),
+    Check("item_fit: Rasch", item_fit(irt.fit_rasch), "rasch", quick, cost=34),
+    Check("item_fit: 2PL", item_fit(irt.fit_2pl), applies=anywhere, cost=9),
+    Check("item_fit: 3PL", item_fit(irt.fit_3pl), "3pl", guessable, cost=34),
     Check("item_fit: graded", item_fit(irt.fit_graded), "graded", ratings, cost=9),
-    Check("item_fit: davidian", item_fit(davidian), applies=skewed, cost=5),
+    Check("item_fit: Davidian", item_fit(davidian), applies=skewed, cost=5),
     Check("item_fit: histogram", item_fit(irt.fit_histogram), applies=skewed, cost=5),
-    Check(
-        "item_fit: known items",
-        known_items,
-        applies=lambda w: small(w) or w.design == "routed",
-        cost=17,
-    ),
-    Check("local_dependence: any pair", local_dependence(irt.fit_2pl), cost=2),
-    Check("dimensionality: second eigenvalue", dimensionality(irt.fit_2pl), cost=2),
-    Check("model_fit: rasch", model_fit(irt.fit_rasch), "rasch", small, cost=3),
-    Check("model_fit: 2PL", model_fit(irt.fit_2pl)),
-    Check(
-        "model_fit: 3PL", model_fit(irt.fit_3pl), "3pl", lambda w: guessable(w) and small(w), cost=5
-    ),
-    Check("model_fit: graded", model_fit(irt.fit_graded), "graded", ratings, cost=3),
-    Check("model_fit: davidian", model_fit(davidian), applies=skewed, cost=3),
-    Check("model_fit: rmsea interval", rmsea_interval, applies=short, cost=9),
-    Check("person_fit: 2PL", person_fit(irt.fit_2pl), applies=lambda world: True, cost=9),
-    Check("person_fit: 3PL", person_fit(irt.fit_3pl), "3pl", guessable, cost=17),
+    Check("item_fit: known items", known_items, applies=small_or_routed, cost=34),
+    Check("local_dependence: any pair", local_dependence(irt.fit_2pl), cost=5),
+    Check("dimensionality: second eigenvalue", dimensionality(irt.fit_2pl), cost=3),
+    Check("model_fit: Rasch", model_fit(irt.fit_rasch), "rasch", small, cost=5),
+    Check("model_fit: 2PL", model_fit(irt.fit_2pl), cost=3),
+    Check("model_fit: 3PL", model_fit(irt.fit_3pl), "3pl", small_and_guessable, cost=9),
+    Check("model_fit: graded", model_fit(irt.fit_graded), "graded", ratings, cost=5),
+    Check("model_fit: Davidian", model_fit(davidian), applies=skewed, cost=5),
+    Check("model_fit: RMSEA interval", rmsea_interval, applies=short, cost=9),
+    Check("person_fit: 2PL", person_fit(irt.fit_2pl), applies=anywhere, cost=9),
+    Check("person_fit: 3PL", person_fit(irt.fit_3pl), "3pl", guessable, cost=34),
     Check("person_fit: graded", person_fit(irt.fit_graded), "graded", ratings, cost=9),
 ]

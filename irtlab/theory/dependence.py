@@ -9,8 +9,9 @@ from scipy.special import ndtr
 
 from ..core.base import Array
 from ..core.messages import progress
+from ..core.parametric import Parametric
 from ..core.responses import MISSING, Data
-from .evidence import Evidence
+from .evidence import Evidence, warn_of_no_formula
 from .score_test import ScoreTest
 
 MOST_ITEMS = 200  #: the work of testing every pair grows as the cube of this
@@ -56,14 +57,17 @@ def local_dependence(model: Any, data: Data, *, groups: Any = "auto") -> pd.Data
             f"local_dependence takes up to {MOST_ITEMS} items, not {len(names):,}. Check a part of "
             "the test at a time, or use irtlab.q3."
         )
-    together = evidence.given.T.astype(np.float32) @ evidence.given
-    i, j = np.nonzero(np.triu(together >= 3, 1))
-    z = _z(evidence, i, j) if evidence.has_formula("p_value", "Judge by q3.") else np.nan
+    i, j = np.nonzero(np.triu(evidence.together >= 3, 1))
+    if isinstance(evidence.items, Parametric):
+        z = _z(evidence, i, j)
+    else:
+        z = np.full(len(i), np.nan)
+        warn_of_no_formula("p_value", "Judge by q3.")
     columns = {
         "q3": _q3(evidence)[i, j],
         "z": z,
         "p_value": np.minimum(ndtr(-z) * len(i), 1),
-        "persons": together[i, j].astype(int),
+        "persons": evidence.together[i, j],
     }
     index = pd.MultiIndex.from_arrays([names[i], names[j]], names=["item", "other"])
     return pd.DataFrame(columns, index=index).sort_values(["z", "q3"], ascending=False)

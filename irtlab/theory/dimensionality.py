@@ -7,8 +7,9 @@ import pandas as pd
 
 from ..core.base import Seed, whole
 from ..core.messages import progress
+from ..core.parametric import Parametric
 from ..core.responses import Data
-from .evidence import Evidence, draw_nodes
+from .evidence import Evidence, draw_nodes, warn_of_no_formula
 from .margins import correlations, implied_products, mean_products
 
 MOST_SIMULATED = 5_000  #: the sampling noise of more persons is that of these, scaled down
@@ -35,7 +36,9 @@ def dimensionality(
     evidence, draws = Evidence(model, data, groups), whole("draws", draws, 19)
     if len(evidence) < 3:
         raise ValueError(f"This needs at least 3 persons with answers, not {len(evidence)}.")
-    rng, size = np.random.default_rng(rng), min(len(evidence), MOST_SIMULATED)
+    # Each data set gets its own simulations. Else one lucky seed would set every user's limit.
+    seed = [np.random.default_rng(rng).integers(2**32), (evidence.categories + 1).sum()]
+    rng, size = np.random.default_rng(seed), min(len(evidence), MOST_SIMULATED)
     tables = [correlations(*mean_products(evidence, evidence.completed(rng)))]
     implied = correlations(*implied_products(evidence))
     populations = evidence.weights[evidence.member[np.arange(size) * len(evidence) // size]]
@@ -46,9 +49,12 @@ def dimensionality(
     eigenvalues = np.zeros((len(tables), len(evidence.names)))  # a constant item adds a 0
     eigenvalues[:, : len(implied)] = np.linalg.eigvalsh(tables)[:, ::-1]
     limit = np.quantile(eigenvalues[1:], 0.95, axis=0, method="weibull")
+    if not isinstance(evidence.items, Parametric):
+        limit[:] = np.nan
+        warn_of_no_formula("limit", "Check a model with a formula, such as the 2PL.")
     columns = {
         "observed": eigenvalues[0],
         "expected": eigenvalues[1:].mean(axis=0),
-        "limit": limit if evidence.has_formula("limit") else np.nan,
+        "limit": limit,
     }
     return pd.DataFrame(columns, index=pd.RangeIndex(1, len(limit) + 1, name="component"))

@@ -16,7 +16,6 @@ from ..core.items import Items
 from ..core.likelihood import blocks, log_likelihood_table, posterior
 from ..core.messages import warn
 from ..core.model import Model, require_model
-from ..core.parametric import Parametric
 from ..core.responses import MISSING, Data
 from .scoring import _priors
 
@@ -76,6 +75,11 @@ class Evidence:
         """Which items each person answered."""
         return self.categories != MISSING
 
+    @cached_property
+    def together(self) -> Array:
+        """How many persons answered both of each two items."""
+        return (self.given.T.astype(np.float32) @ self.given).astype(int)
+
     def scores(self, categories: Array) -> Array:
         """What these answers earn, with NaN for none."""
         earned = self.items.scores[np.arange(len(self.items)), categories]
@@ -109,14 +113,13 @@ class Evidence:
             filled[rows] = np.where(self.given[rows], filled[rows], drawn)
         return filled
 
-    def has_formula(self, withheld: str, remedy: str = "") -> bool:
-        """Whether the curves have parameters for a test to allow for. If not, warn of the loss."""
-        if not (formula := isinstance(self.items, Parametric)):
-            warn(
-                f"There is no {withheld}, because these curves have no formula. Smoothing biases "
-                f"such curves, and a test would mistake that bias for misfit. {remedy}".strip()
-            )
-        return formula
+
+def warn_of_no_formula(withheld: str, remedy: str) -> None:
+    """Say why kernel and spline curves get no test."""
+    warn(
+        f"There is no {withheld}, because these curves have no formula. Smoothing biases such "
+        f"curves, and a test would mistake that bias for misfit. {remedy}"
+    )
 
 
 def draw_nodes(chances: Array, rng: np.random.Generator) -> Array:

@@ -7,13 +7,14 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from ..core.base import Array, whole
-from ..core.messages import progress, warn
+from ..core.messages import listing, progress, warn
 from ..core.parametric import Parametric
 from ..core.responses import Data
-from .evidence import Evidence, posterior_means
+from .evidence import Evidence, posterior_means, warn_of_no_formula
 from .s_x2 import s_x2
 from .score_test import DEGREE, ScoreTest, bends
 
+FEWEST_TAKERS = 5
 AT_ONCE = 200  #: categories; the parameters of a longer test are allowed for a batch at a time
 
 
@@ -88,14 +89,19 @@ def item_fit(
     rmsd, p_value = np.hstack(
         [_test(evidence, batch, abilities[batch], fitted) for batch in progress(batches, "Items")]
     )
-    remedy = "Judge by rmsd, or give parameters=0 if the curves owe nothing to these data."
-    if parameters != 0 and not evidence.has_formula("p_value", remedy):
+    if parameters != 0 and not isinstance(items, Parametric):
+        remedy = "Judge by rmsd, or give parameters=0 if the curves owe nothing to these data."
+        warn_of_no_formula("p_value", remedy)
         p_value[:] = np.nan
     elif fitted and (
         len(items) < 3 or np.prod(items.n_categories, dtype=float) <= counts.sum() + 2
     ):
         p_value[:] = np.nan
         warn("There is no p_value, because the items are too few to test each other.")
+    elif (rare := takers < FEWEST_TAKERS).any():
+        p_value[rare] = np.nan
+        names = listing(items.names[rare])
+        warn(f"There is no p_value for {names}: a test needs {FEWEST_TAKERS} takers.")
     statistic, cells = s_x2(evidence) if evidence.given.all() else np.full((2, len(items)), np.nan)
     columns = {
         "rmsd": rmsd,

@@ -11,7 +11,7 @@ from ..core.base import Array, confidence_level
 from ..core.messages import progress, warn
 from ..core.parametric import Parametric
 from ..core.responses import Data
-from .evidence import Evidence
+from .evidence import Evidence, warn_of_no_formula
 from .margins import Margins, correlations, implied_products, mean_products
 
 LABELS = ["statistic", "df", "p_value", "rmsea", "rmsea_low", "rmsea_high", "srmsr"]
@@ -50,12 +50,16 @@ def model_fit(model: Any, data: Data, *, level: float = 0.9, groups: Any = "auto
         root mean squared error of the correlations between items that the model implies. Under
         booklets both describe the pairs that were taken together, among those who took them.
 
+    Raises
+    ------
+    ValueError
+        Past 6,000 pairs and steps, which is 109 right/wrong items.
+
     Warns
     -----
     DataWarning
-        If only the SRMSR can be given: for curves with no formula, too few items, under 10 persons,
-        or over 6,000 pairs and steps (109 right/wrong items). The RMSEA's interval also needs the
-        average pair of items to have been taken by 60% of the persons.
+        If only the SRMSR can be given: for curves with no formula, too few items, or under 10
+        persons. The RMSEA's interval also needs the average pair to be taken by 60% of the persons.
 
     Examples
     --------
@@ -67,17 +71,18 @@ def model_fit(model: Any, data: Data, *, level: float = 0.9, groups: Any = "auto
     evidence, level = Evidence(model, data, groups), confidence_level(level)
     margins, rng = Margins(evidence), np.random.default_rng(0)
     pairs, items = (margins.i, margins.j), evidence.items
-    together = (evidence.given.T.astype(np.float32) @ evidence.given)[pairs] / len(evidence)
+    if len(margins) > MOST_MARGINS:
+        raise ValueError(
+            f"The items make {len(margins):,} pairs and steps, past model_fit's limit of "
+            f"{MOST_MARGINS:,}. Use irtlab.dimensionality, or check a part of the test."
+        )
+    together = evidence.together[pairs] / len(evidence)
     if not together.any():
         raise ValueError("This needs persons who answered 2 or more items whose scores can vary.")
-    testable = evidence.has_formula("test or RMSEA", "Judge by srmsr.") and _within_limits(margins)
 
-    small = testable and len(evidence) < max(300, 10 * len(items))
+    small = len(evidence) < max(300, 10 * len(items))
     fillings = 1 if evidence.given.all() else FILLINGS
-    observed, persons = (
-        np.zeros((fillings, len(margins))),
-        np.zeros((small * len(evidence), len(margins))),
-    )
+    observed = np.zeros((fillings + small * len(evidence), len(margins)))  # then, if small, persons
     misses = -correlations(*implied_products(evidence))[pairs]
     for k in progress(range(fillings), "Filling gaps"):
         filled = evidence.completed(rng)
@@ -85,20 +90,26 @@ def model_fit(model: Any, data: Data, *, level: float = 0.9, groups: Any = "auto
         misses += correlations(means, products)[pairs] / fillings
         observed[k] = margins.observed(filled, products)
         if small:
-            persons += margins.of_each(filled) / fillings
+            observed[fillings:] += margins.of_each(filled) / fillings
     result = pd.Series(np.nan, index=LABELS)
     # A pair's misfit shows only in the share of persons who took both items.
     result["srmsr"] = np.sqrt((misses**2).sum() / (together**2).sum())
-    if not testable or not isinstance(items, Parametric):
+    if not isinstance(items, Parametric):
+        warn_of_no_formula("test or RMSEA", "Judge by srmsr.")
         return result
 
-    residuals, weights, df = margins.residuals(items, np.vstack([observed, persons]), fillings)
-    if df == 0:
-        warn("There is no test or RMSEA: with so few items, no degrees of freedom are left.")
+    residuals, weights, df = margins.residuals(items, observed, fillings)
+    if df == 0 or len(evidence) < FEWEST_PERSONS:
+        few = (
+            "items to leave a degree of freedom"
+            if df == 0
+            else f"persons: it needs {FEWEST_PERSONS}"
+        )
+        warn(f"There is no test or RMSEA, because there are too few {few}.")
         return result
     chance = (residuals[:, fillings:] ** 2).sum() / (len(evidence) - 1) if small else None
     statistic, scale, seen = _chi_square(
-        np.sqrt(len(evidence)) * residuals[:, :fillings], df, chance
+        np.sqrt(len(evidence)) * residuals[:, :fillings], df, together, chance
     )
     excess = _excess(statistic, df, level, scale * margins.variance(filled, weights))
     rmsea = np.sqrt(excess / (scale * seen * df * (len(evidence) - 1)))
@@ -111,41 +122,24 @@ def model_fit(model: Any, data: Data, *, level: float = 0.9, groups: Any = "auto
     return pd.Series([statistic, df, chdtrc(df, statistic), *rmsea, result["srmsr"]], index=LABELS)
 
 
-def _within_limits(margins: Margins) -> bool:
-    """Whether the test can be computed and trusted. If not, warn."""
-    if len(margins) > MOST_MARGINS:
-        warn(
-            f"There is no test or RMSEA: the items make {len(margins):,} pairs and steps, past the "
-            f"limit of {MOST_MARGINS:,}. Use irtlab.dimensionality, or check a part of the test."
-        )
-    elif len(margins.evidence) < FEWEST_PERSONS:
-        warn(f"There is no test or RMSEA with fewer than {FEWEST_PERSONS} persons.")
-    else:
-        return True
-    return False
-
-
-def _chi_square(residuals: Array, df: int, chance: float | None) -> tuple[float, float, float]:
+def _chi_square(
+    residuals: Array, df: int, together: Array, chance: float | None
+) -> tuple[float, float, float]:
     """The statistic, the factor that scaled it, and the share of misfit that the gaps let show.
 
-    Each filling's residuals have the identity as their covariance. Their mean lacks the part B that
-    varies between fillings. So its sum of squares has a smaller mean and variance, which follow
-    from the traces of B and of B squared, and is shifted and scaled to have the chi-square's.
-    ``chance``, if given, is that mean as the sample itself shows it.
+    In each filling (column), each degree of freedom has a variance of 1. A share of that is real,
+    about the share of persons who took a pair ``together``, and averaging the fillings removes most
+    of the rest. So the sum of squares is shifted and scaled to a chi-square's mean and variance.
+    ``chance``, if given, is the sum's mean as the sample itself shows it.
     """
     mean, k = residuals.mean(axis=1), residuals.shape[1]
-    if k == 1:
-        return mean @ mean * (df / chance if chance else 1), 1.0, 1.0
-    deviations = residuals - mean[:, None]
-    between = deviations.T @ deviations / (k - 1)
-    trace = np.trace(between)
-    square = ((between**2).sum() - trace**2 / (k - 1)) * (k - 1) ** 2 / ((k - 2) * (k + 1))
-    gone = 1 - 1 / k  # the share of B that averaging removes
-    half_variance = df - 2 * gone * trace + (gone**2 + 1 / k) * square
-    scale = np.sqrt(df / max(half_variance, 1 / k))
-    expected = df - gone * trace
-    statistic = df + scale * (mean @ mean * (expected / chance if chance else 1) - expected)
-    return max(statistic, 0), scale, max(df - 2 * trace + square, 1 / k) / df
+    filled = residuals.var(axis=1, ddof=1).sum() if k > 1 else 0.0
+    real = max(1 - filled / df, together.mean() / 2) * together / together.mean()
+    expected = df - filled * (1 - 1 / k)
+    variance = (real + (1 - real) / k) ** 2 + (1 - real) ** 2 / k  # ``filled`` is estimated too
+    scale = 1 / np.sqrt(variance.mean())
+    squares = mean @ mean * (expected / chance if chance else 1)
+    return max(df + scale * (squares - expected), 0), scale, np.mean(real**2)
 
 
 def _excess(statistic: float, df: int, level: float, dispersion: float) -> Array:
