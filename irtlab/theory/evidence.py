@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from ..core.base import Array
-from ..core.groups import Pooled
+from ..core.groups import Pooled, populations_of
 from ..core.items import Items
 from ..core.likelihood import blocks, log_likelihood_table, posterior
 from ..core.messages import warn
 from ..core.model import Model, require_model
 from ..core.responses import MISSING, Data
-from .scoring import _priors
 
 
 class Evidence:
@@ -36,7 +35,7 @@ class Evidence:
 
     def __init__(self, model: Any, data: Data, groups: Any) -> None:
         model = require_model(getattr(model, "model", model))
-        self.data, populations, member = _priors(model, data, groups)
+        self.data, populations, member = populations_of(model, data, groups)
         # The categories of the scores themselves, even where there is a curve for each option.
         categories = Items.observe(model.items, self.data)[1]
         self.names, self.takers = model.items.names, (categories != MISSING).sum(axis=0)
@@ -46,7 +45,7 @@ class Evidence:
         self.items, categories = model.items.take(self.columns), categories[:, self.columns]
         rows = np.flatnonzero((categories != MISSING).any(axis=1))
         self.rows = rows[np.lexsort([*categories[rows].T, member[rows]])]
-        self.categories, self.member = categories[self.rows], member[self.rows].astype(int)
+        self.categories, self.member = categories[self.rows], member[self.rows]
 
         sizes = np.bincount(self.member, minlength=len(populations))
         if len(populations) == 1:
