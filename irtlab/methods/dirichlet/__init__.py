@@ -1,7 +1,8 @@
 """Dirichlet processes as populations: the prior by itself, and the models built on it.
 
-The sampler is ``sampler.sweep`` (chapter 10), and ``rescaling`` and ``hamiltonian`` only speed it
-up. ``chains`` repeats it, and ``posterior`` and ``persons`` summarise the draws.
+The sampler is ``sampler.sweep`` (chapter 10), and ``rescaling``, ``hamiltonian`` and ``evidence``
+only speed it up. ``chains`` repeats it until ``diagnostics`` is content, and ``posterior`` and
+``persons`` summarise the draws.
 """
 
 from .fitting import fit_dp_2pl, fit_dp_rasch

@@ -1,38 +1,53 @@
 """Running the chains, putting their draws on one scale, and deciding when there are enough."""
 
-from collections.abc import Callable
 from itertools import count, islice
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
-from ...core.base import Array
 from ...core.messages import progress
-from .state import State
+from .diagnostics import MIN_ESS, Monitor, Traces, diagnose, only_the_band, unsettled
+from .sampler import nodes_and_weights, sweep
+from .state import Prior, State
 
-MAX_R_HAT, MIN_ESS = 1.01, 400  # the advice of Vehtari et al. (2021)
 STAGES = (400, 800, 1_600, 3_200, 6_400)  # draws a chain, when their number is left open
 FORCED = 25  # the first warm-up sweeps accept every Newton proposal
 
 
 def run_chains(
-    state: State, sweep: Callable[..., State], free_slopes: bool, draws: int | None, warmup: int
-) -> tuple[State, pd.DataFrame]:
+    state: State,
+    monitor: Monitor,
+    prior: Prior,
+    draws: int | None,
+    warmup: int,
+    truncation: int,
+    rng: Generator,
+) -> tuple[State, Traces, pd.DataFrame]:
     """Repeat ``sweep``. Return the draws, a sweep's chains side by side, and their diagnostics."""
-    chains, kept = len(state.means), []
+    groups, kept, reliabilities = monitor.groups, [], []
     stages = (draws,) if draws else STAGES
     sweeps = islice(count(1 - warmup), warmup + stages[-1])
     for done in progress(sweeps, "Sampling", draws and warmup + draws):
-        state = sweep(state, force=done <= min(FORCED - warmup, 0))
+        state = sweep(state, groups, prior, truncation, rng, done <= min(FORCED - warmup, 0))
         if done > 0:
             kept.append(state)
+            reliabilities.append(monitor.reliability(state, *nodes_and_weights(state, prior)))
         if done in stages:
-            posterior = identified(stack(kept), free_slopes)
-            table = diagnose(traces(posterior, chains, free_slopes))
-            if not unsettled(table).any():
+            posterior = identified(stack(kept), groups.free_slopes)
+            traces = monitor.traces(posterior, np.array(reliabilities))
+            table = diagnose(traces)
+            if not worth_more(unsettled(table), stages[-1] / done):
                 break
-    return posterior, table
+    return posterior, traces, table
+
+
+def worth_more(short: pd.DataFrame, factor: float) -> bool:
+    """Whether to go on for these unsettled rows, if the run can grow by this factor.
+
+    A band that even the longest run would leave unsettled is not waited for.
+    """
+    return not only_the_band(short) or short["ess"].min() * factor >= MIN_ESS
 
 
 def stack(states: list[State]) -> State:
@@ -48,46 +63,11 @@ def stack(states: list[State]) -> State:
     return State(**fields)
 
 
-def difficulties(state: State) -> Array:
-    """Return the mean of each item's steps."""
-    return state.intercepts.mean(axis=2, where=np.isfinite(state.intercepts)) / state.slopes
-
-
 def identified(state: State, free_slopes: bool) -> State:
-    """Centre the difficulties on 0 or, with free slopes, standardise the population."""
+    """Standardise the population or, for Rasch items, give logits with a mean difficulty of 0."""
     mean, sd = state.moments()
     if free_slopes:
         state.rescale(-mean, 1 / sd)
     else:
-        state.rescale(-difficulties(state).mean(axis=1), np.ones(len(sd)))
+        state.rescale(-state.difficulties().mean(axis=1), state.scale)
     return state
-
-
-def traces(state: State, chains: int, free_slopes: bool) -> dict[tuple[str, Any], Array]:
-    """Return each monitored quantity by chain and draw, under its kind and its name or position."""
-    found: dict[Any, Array] = {("difficulty", i): b for i, b in enumerate(difficulties(state).T)}
-    if free_slopes:
-        found |= {("slope", i): values for i, values in enumerate(state.slopes.T)}
-    else:
-        found["population", "mean"], found["population", "sd"] = state.moments()
-    found["process", "clusters"] = state.clusters
-    if np.ptp(state.concentration) > 0:
-        found["process", "concentration"] = state.concentration
-    return {name: values.reshape(-1, chains).T for name, values in found.items()}
-
-
-def diagnose(found: dict[tuple[str, Any], Array]) -> pd.DataFrame:
-    """Return the mean, SD, rank-normalised R-hat and bulk effective sample size of each trace."""
-    from arviz_stats.base import array_stats  # slow to load
-
-    values = np.array(list(found.values()))
-    with np.errstate(invalid="ignore", divide="ignore"):  # one cluster throughout has no R-hat
-        columns = {"r_hat": array_stats.rhat(values), "ess": array_stats.ess(values)}
-    summary = {"mean": values.mean(axis=(1, 2)), "sd": values.std(axis=(1, 2))}
-    return pd.DataFrame(summary | columns, pd.MultiIndex.from_tuples(found, names=["kind", "name"]))
-
-
-def unsettled(table: pd.DataFrame) -> Array:
-    """Mark the rows that fall short. The rows about the process itself do not count."""
-    good = (table["r_hat"] < MAX_R_HAT) & (table["ess"] >= MIN_ESS)
-    return ~good.to_numpy() & (table.index.get_level_values("kind") != "process")

@@ -1,7 +1,5 @@
 """Item response models whose population has a Dirichlet process prior."""
 
-from functools import partial
-
 import numpy as np
 
 from ...core.base import Seed, whole
@@ -9,9 +7,10 @@ from ...core.responses import Data
 from ..booklets import find_design
 from ..sample import prepare
 from .chains import run_chains
+from .diagnostics import Monitor
 from .groups import Groups
 from .posterior import DirichletFit
-from .sampler import start, sweep
+from .sampler import start
 from .state import Prior
 
 
@@ -37,14 +36,16 @@ def fit_dp_rasch(
         Item scores, with NaN for not administered.
     mixture : bool
         If False, abilities come from a Dirichlet process, so each drawn population is discrete. If
-        True, they come from a Dirichlet process mixture of normals, which has a density.
+        True, they come from a Dirichlet process mixture of normals, which has a density. Its scale
+        is learnt, so that the prior suits a population of any spread.
     prior : irtlab.dirichlet.Prior, optional
         The concentration, the base distribution and the prior of the difficulties.
     chains : int
         At least 2, so that they can be compared.
     draws : int, optional
         Draws kept from each chain. By default 400, doubled (up to 6,400) until R-hat is under
-        1.01 and there are 400 effective draws.
+        1.01 and there are 400 effective draws, for the items, the reliability and the population's
+        band. The band is the slowest. If it has no hope of settling, the fit stops early and warns.
     warmup : int
         Sweeps discarded at the start of each chain.
     truncation : int
@@ -78,9 +79,9 @@ def fit_dp_2pl(
     """Fit 2PL or generalised partial credit items with a Dirichlet process mixture of normals.
 
     Every draw is rescaled so that the population has mean 0 and SD 1. Slopes have a normal prior
-    whose SD is half its mean, so a reversed item can take a negative one. The sampler has to visit
-    every person, and its time grows with their number. The arguments and the result are those of
-    :func:`fit_dp_rasch`.
+    whose SD is half its mean, so a reversed item can take a negative one. That mean is learnt. The
+    sampler has to visit every person, and its time grows with their number. The arguments and the
+    result are those of :func:`fit_dp_rasch`.
     """
     return _fit(data, True, True, prior, chains, draws, warmup, truncation, rng)
 
@@ -116,6 +117,6 @@ def _fit(
     groups = Groups(sample.categories[:, positions], steps, free_slopes)
     rng = np.random.default_rng(rng)
     state = start(groups, prior, mixture, chains, rng)
-    step = partial(sweep, groups=groups, prior=prior, truncation=truncation, rng=rng)
-    kept, diagnostics = run_chains(state, step, free_slopes, draws, warmup)
-    return DirichletFit(sample, groups, positions, kept, diagnostics, chains)
+    monitor = Monitor(sample, positions, groups)
+    kept, traces, diagnostics = run_chains(state, monitor, prior, draws, warmup, truncation, rng)
+    return DirichletFit(sample, groups, positions, kept, traces, diagnostics, chains)

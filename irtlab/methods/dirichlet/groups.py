@@ -5,6 +5,7 @@ multinomial draw seats them all. With free slopes each person is a group of one.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -90,13 +91,15 @@ class Groups:
         self.group, first, sizes, booklet, _ = group_by_score(booklet, score)
         sizes = sizes * answered[first]
 
-        self.blocks, filled = [], np.count_nonzero(sizes)
-        for rows in np.split(np.arange(len(first)), [*range(BLOCK, filled, BLOCK), filled]):
-            if len(rows):
-                _, firsts, index = np.unique(booklet[rows], return_index=True, return_inverse=True)
-                sheets = answers[first[rows]].astype(np.float32)
-                booklets = given[first[rows[firsts]]]
-                self.blocks.append(Block(sizes[rows], sheets, booklets, index, firsts))
+        sheets, filled = answers[first].astype(np.float32), int(np.count_nonzero(sizes))
+
+        def block(rows: slice) -> Block:
+            _, firsts, index = np.unique(booklet[rows], return_index=True, return_inverse=True)
+            return Block(sizes[rows], sheets[rows], given[first[rows][firsts]], index, firsts)
+
+        edges = sorted({*range(0, filled, BLOCK), filled, len(first)})
+        self.blocks = [block(slice(*ends)) for ends in pairwise(edges)]
+        self.everyone = block(slice(filled))
 
     def allocate(self, state: State, theta: Array, w: Array, rng: Generator) -> Allocation:
         """Draw each person's node from their posterior over nodes theta with weights w."""

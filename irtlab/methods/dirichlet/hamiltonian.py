@@ -5,87 +5,47 @@ spread, although the data would let it go much further if its neighbours made ro
 seating out restores that freedom, and L leapfrog steps travel as far as L squared sweeps wander.
 
 Positions ``x`` are arrays by coordinate (log-weight, mean and, for normals, log-SD), chain and
-component. Only the Rasch family uses this move, because it has few groups.
+component.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
 
 from ...core.base import Array
-from .groups import Block
+from .evidence import Evidence
+from .groups import Groups
 from .metropolis import accepted
-from .state import PRECISION_SHAPE, SMALLEST_SD, Prior, State, largest_first, score_variances
+from .state import (
+    PRECISION_RATE,
+    PRECISION_SHAPE,
+    SMALLEST_SD,
+    Prior,
+    State,
+    largest_first,
+    score_variances,
+)
 
 SMALL = 10  # components of fewer persons than this are mostly left to the Gibbs updates
 ANCHOR_SD = np.array([0.8, 1.2, 0.4])  # how far each coordinate may go in one move, roughly
 STEP_SIZE = 0.8  # in SDs of a Gibbs update; about four trajectories in five are then accepted
 
-# Takes weights, means and SDs. Returns each group's probability, up to a constant, and a function
-# from each group's size over its probability to the gradient of the log-likelihood.
-Likelihood = Callable[[Array, Array, Array], tuple[Array, Callable[[Array], list[Array]]]]
 
-
-def atom_likelihood(state: State, block: Block) -> Likelihood:
-    """The likelihood of a population of atoms, with the items held fixed."""
-    s = block.weighted_scores(state)[..., None]
-
-    def total(by_item: Array) -> Array:
-        """Add up, for each group, over the items of its booklet."""
-        return (block.booklets @ by_item).take(block.booklet, axis=1)
-
-    log_table = s * state.means[:, None] - total(state.curves(state.means)[0])
-    largest = log_table.max(axis=2, keepdims=True)
-
-    def likelihood(weights: Array, means: Array, _: Array) -> tuple[Array, Callable]:
-        normaliser, reaching = state.curves(means)
-        table = np.exp(s * means[:, None] - total(normaliser) - largest)
-
-        def gradient(ratios: Array) -> list[Array]:
-            by_mean = table * (s - total(reaching.sum(axis=0)))
-            return [weights * (ratios[:, None] @ part)[:, 0] for part in (table, by_mean)]
-
-        return (table @ weights[..., None])[..., 0], gradient
-
-    return likelihood
-
-
-def normal_likelihood(state: State, block: Block, grid: Array) -> Likelihood:
-    """The likelihood of a mixture of normals, with the items held fixed."""
-    nodes = np.tile(grid, (len(state.means), 1))
-    normaliser, _ = state.curves(nodes)
-    table = block.posterior(block.weighted_scores(state), nodes, np.ones(nodes.shape), normaliser)
-
-    def likelihood(weights: Array, means: Array, sds: Array) -> tuple[Array, Callable]:
-        z = (grid - means[..., None]) / sds[..., None]
-        squares = np.minimum(z * z, 400)
-        densities = np.exp(-0.5 * squares) * (weights / sds)[..., None]
-
-        def gradient(ratios: Array) -> list[Array]:
-            members = (ratios[:, None] @ table) * densities
-            sizes = members.sum(axis=2)
-            return [sizes, np.vecdot(members, z) / sds, np.vecdot(members, squares) - sizes]
-
-        return (table @ densities.sum(axis=1)[..., None])[..., 0], gradient
-
-    return likelihood
-
-
-def masses(state: State, block: Block, weights: Array, means: Array, sds: Array) -> Array:
+def masses(state: State, groups: Groups, weights: Array, means: Array, sds: Array) -> Array:
     """Roughly, the information about each coordinate if every person's component were known."""
-    takers = block.sizes @ block.booklets[block.booklet]
-    information = takers @ score_variances(state.curves(means)[1]) / block.sizes.sum()
+    by_item = score_variances(state.curves(means)[1]) * state.slopes[..., None] ** 2
+    information = groups.takers @ by_item / groups.persons
     location = information / (1 + information * sds**2)
     each = [np.ones(means.shape), location, 2 * (location * sds**2) ** 2]
-    return block.sizes.sum() * weights * np.array(each)
+    return groups.persons * weights * np.array(each)
 
 
 @np.errstate(all="ignore")  # a trajectory that diverges ends in NaN, and is rejected
-def hmc_step(state: State, block: Block, grid: Array, prior: Prior, rng: Generator) -> None:
+def hmc_step(
+    state: State, groups: Groups, evidence: Evidence, prior: Prior, rng: Generator
+) -> None:
     """Move the larger components together, keeping their total weight."""
-    mixture, small = state.is_mixture, SMALL / block.sizes.sum()
-    likelihood = normal_likelihood(state, block, grid) if mixture else atom_likelihood(state, block)
+    likelihood, sizes = evidence
+    mixture, small = state.is_mixture, SMALL / groups.persons
 
     # A Dirichlet process spreads its weights evenly on the log scale. So the prior of a chosen
     # log-weight is just its chance of being chosen, whatever the concentration.
@@ -112,12 +72,12 @@ def hmc_step(state: State, block: Block, grid: Array, prior: Prior, rng: Generat
         weights, means, sds = unpack(x)
         probabilities, differentiate = likelihood(weights, means, sds)
         probabilities += others
-        gradient = np.array(differentiate(block.sizes / probabilities))
+        gradient = np.array(differentiate(sizes / probabilities))
         gradient[0] += moving * small / (weights + small)
         gradient[0] -= weights / total * gradient[0].sum(axis=1, keepdims=True)
         gradient[1] -= means / prior.base_sd**2
         if mixture:
-            gradient[2] += 2 / sds**2 - 2 * PRECISION_SHAPE
+            gradient[2] += 2 * PRECISION_RATE / sds**2 - 2 * PRECISION_SHAPE
         return probabilities, gradient - (x - anchor) / anchor_sd**2
 
     def hamiltonian(x: Array, probabilities: Array, velocity: Array) -> Array:
@@ -127,16 +87,18 @@ def hmc_step(state: State, block: Block, grid: Array, prior: Prior, rng: Generat
         terms += np.log1p(small / weights) + (means / prior.base_sd) ** 2 / 2
         terms[np.abs(means) > prior.base_limit] = np.inf
         if mixture:
-            terms += np.where(sds < SMALLEST_SD, np.inf, 2 * PRECISION_SHAPE * x[2] + sds**-2)
-        return terms.sum(axis=1, where=moving) - np.log(probabilities) @ block.sizes
+            terms += 2 * PRECISION_SHAPE * x[2] + PRECISION_RATE / sds**2
+            terms[sds < SMALLEST_SD] = np.inf
+        return terms.sum(axis=1, where=moving) - np.vecdot(np.log(probabilities), sizes)
 
-    mass = masses(state, block, *unpack(anchor))[: len(x)] + 2 / anchor_sd**2
+    mass = masses(state, groups, *unpack(anchor))[: len(x)] + 2 / anchor_sd**2
     size = STEP_SIZE * rng.uniform(0.5, 1.2, total.shape) * moving
     half_step = size / (2 * mass)
     velocity = rng.standard_normal(x.shape) / np.sqrt(mass)
     probabilities, gradient = evaluate(x)
     before = hamiltonian(x, probabilities, velocity)
-    for _ in range(5 + int(np.sqrt(block.sizes.sum()) / 24)):  # the leapfrog steps
+    # Components overlap, so they have further to go than atoms, and their steps cost less.
+    for _ in range(5 + int(np.sqrt(groups.persons) / (4 if mixture else 24))):  # leapfrog steps
         velocity += half_step * gradient
         x = x + size * velocity
         probabilities, gradient = evaluate(x)

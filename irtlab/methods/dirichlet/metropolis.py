@@ -76,8 +76,9 @@ def update_items(
     steps, nodes = groups.has_step.shape[1], seating.nodes  # x holds the steps, then any slope
     # To reach two steps is to reach the higher one.
     higher = np.maximum.outer(np.arange(steps), np.arange(steps))
-    centre = np.r_[np.zeros(steps), 1.0][: steps + groups.free_slopes]
-    precision = np.r_[np.full(steps, prior.difficulty_sd), SLOPE_SD][: len(centre)] ** -2.0
+    is_slope, tau = np.arange(steps + groups.free_slopes) == steps, state.scale[:, None, None]
+    centre = is_slope * tau
+    precision = np.where(is_slope, SLOPE_SD * tau, prior.difficulty_sd) ** -2.0
 
     def unpack(x: Array) -> State:
         slopes = x[..., steps] if groups.free_slopes else state.slopes
@@ -97,7 +98,7 @@ def update_items(
         normaliser, reaching = unpack(x).curves(nodes)
         reaching = reaching.transpose(1, 2, 0, 3)
         gradient = -precision * (x - centre)
-        curvature = np.zeros((*x.shape, len(centre))) + np.diag(precision)
+        curvature = np.zeros((*x.shape, 1)) + precision[..., None] * np.eye(len(is_slope))
         log_posterior = (gradient * (x - centre)).sum(axis=2) / 2
         log_posterior -= (groups.reached * x[..., :steps]).sum(axis=2)
         log_posterior -= (seating.takers * normaliser).sum(axis=2)
@@ -118,6 +119,43 @@ def update_items(
         x = np.dstack([x, state.slopes])
     updated = unpack(newton_metropolis(x, target, 2, rng, force))
     state.slopes, state.intercepts = updated.slopes, updated.intercepts
+
+
+def update_scale(
+    state: State, groups: Groups, seating: Allocation, prior: Prior, rng: Generator, force: bool
+) -> None:
+    """Step 3 for a mixture begins with the scale tau, a factor common to all the slopes.
+
+    Given the abilities it is the one coefficient of a logistic regression. The curves turn about
+    the persons' mean ability, so that they steepen or flatten without growing harder or easier.
+    """
+    mean = np.vecdot(seating.persons, seating.nodes)[:, None] / groups.persons
+    deviations, ratios = seating.nodes - mean, state.slopes / state.scale[:, None]
+    if groups.free_slopes:  # the sum over persons and items of score times ratio times deviation
+        observed = np.vecdot(ratios, seating.products - mean * groups.reached.sum(axis=1))
+    else:
+        observed = np.vecdot(seating.totals, deviations) / state.scale
+    predictor = ratios[..., None] * deviations[:, None]
+
+    def turned(tau: Array) -> State:
+        intercepts = state.intercepts + ((tau * ratios - state.slopes) * mean)[..., None]
+        return replace(state, scale=tau[:, 0], slopes=tau * ratios, intercepts=intercepts)
+
+    def target(tau: Array) -> tuple[Array, Array, Array]:
+        new = turned(tau)
+        normaliser, reaching = new.curves(seating.nodes)
+        squares = (new.intercepts**2).sum(axis=(1, 2), where=groups.has_step)
+        log_prior = (
+            np.where(new.scale > 0, -new.scale, -np.inf) - squares / 2 / prior.difficulty_sd**2
+        )
+        log_likelihood = new.scale * observed - (seating.takers * normaliser).sum(axis=(1, 2))
+        expected = (seating.takers * predictor * reaching.sum(axis=0)).sum(axis=(1, 2))
+        curvature = (seating.takers * predictor**2 * score_variances(reaching)).sum(axis=(1, 2))
+        gradient = observed - expected - 1
+        return log_prior + log_likelihood, gradient[:, None], (curvature + 1)[:, None, None]
+
+    new = turned(newton_metropolis(state.scale[:, None], target, 1, rng, force))
+    state.scale, state.slopes, state.intercepts = new.scale, new.slopes, new.intercepts
 
 
 def update_atoms(

@@ -1,26 +1,47 @@
-"""Each group's posterior of ability, averaged over the draws of items and population."""
+"""The population, and each group's posterior of ability, averaged over the draws."""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...core.base import Array
+from ...core.populations import Discrete, Population
 from ...theory.scoring import moments
 from .groups import Groups
+from .process import NormalMixture
 from .state import State
 
-FINENESS = 2.5  # nodes to one step of the sampler's grid
+DETAIL = 0.25  # the SD of the narrowest hump in a population that the grid must resolve
+FINENESS = 2.5  # nodes to one step of a grid that is just fine enough for integrals
 
 
-def on_one_grid(draws: State, persons: int) -> tuple[Array, Array]:
+def mean_population(draws: State, persons: int) -> Population:
+    """Return the average of the drawn populations, as atoms or as normals on one grid."""
+    if not draws.is_mixture:
+        grid, weights = on_one_grid(draws, persons, fine_spacing(draws))
+        return Discrete(grid, weights.mean(axis=0))
+    # Any normal is a blend of narrower ones, which all the draws' components can share.
+    narrowest = draws.sds[draws.weights * persons > 0.1].min()
+    sd = max(narrowest / 1.25, draws.moments()[1].mean() / 20)
+    centres = replace(draws, sds=np.sqrt(np.maximum(draws.sds**2 - sd**2, 0) + 1e-300))
+    grid, weights = on_one_grid(centres, persons, sd)
+    return NormalMixture(weights.mean(axis=0), grid, sd)
+
+
+def fine_spacing(draws: State) -> float:
+    """Return a spacing that resolves each posterior, and even a population of almost no spread."""
+    return min(draws.grid_spacing(DETAIL) / FINENESS, max(draws.moments()[1].mean() / 4, 0.02))
+
+
+def on_one_grid(draws: State, persons: int, spacing: float) -> tuple[Array, Array]:
     """Return an even grid, and each draw's population as weights on it."""
-    spacing = draws.grid_spacing() / FINENESS
     real = draws.weights * persons > 0.1
     low = (draws.means - 4 * draws.sds)[real].min() - 5 * spacing
     high = (draws.means + 4 * draws.sds)[real].max() + 5 * spacing
     grid = spacing * np.arange(np.floor(low / spacing), np.ceil(high / spacing) + 1)
-    if draws.is_mixture:
-        rows = range(len(real))
-        weights = np.vstack([draws[d : d + 1].component_densities(grid).sum(axis=2) for d in rows])
+    if draws.is_mixture:  # no component may slip between the nodes
+        weights = replace(draws, sds=np.maximum(draws.sds, spacing / 2)).pdf(grid)
     else:  # split each atom between the two nodes beside it, which keeps its mean
         position = np.clip((draws.means - grid[0]) / spacing, 0, len(grid) - 2)
         left, weights = position.astype(int), np.zeros((len(real), len(grid)))
@@ -32,7 +53,7 @@ def on_one_grid(draws: State, persons: int) -> tuple[Array, Array]:
 
 def summarise_persons(draws: State, groups: Groups, level: float) -> dict[str, Array]:
     """Return each person's posterior mean, mode and SD, and the limits of a central interval."""
-    grid, weights = on_one_grid(draws, groups.persons)
+    grid, weights = on_one_grid(draws, groups.persons, fine_spacing(draws))
     parts = []
     for block in groups.blocks:
         posterior = np.zeros((len(block.sizes), len(grid)))

@@ -9,18 +9,20 @@ from numpy.typing import ArrayLike
 
 from ...core.base import Array, Seed, confidence_level, finite, one_of, whole
 from ...core.logistic import PartialCredit
-from ...core.messages import ConvergenceWarning, listing, progress
+from ...core.messages import ConvergenceWarning, progress
 from ...core.model import Model, simulate
-from ...core.populations import Discrete, Population
+from ...core.populations import Discrete
 from ...core.responses import MISSING, Responses
 from ...theory.scoring import METHODS
 from ..fit import Fit, item_columns
 from ..sample import Sample
-from .chains import MAX_R_HAT, MIN_ESS, difficulties, traces, unsettled
+from .diagnostics import BAND, Traces, complaint, unsettled
 from .groups import Groups
-from .persons import on_one_grid, summarise_persons
+from .persons import mean_population, summarise_persons
 from .process import NormalMixture
 from .state import State
+
+BAND_DRAWS = 1_600  # the draws behind a band, and behind a mixture's mean
 
 
 class DirichletFit(Fit):
@@ -31,11 +33,13 @@ class DirichletFit(Fit):
     model : Model
         The posterior mean of the items and of the population.
     diagnostics : DataFrame
-        The posterior ``mean`` and ``sd``, ``r_hat`` and ``ess`` of each monitored quantity.
+        The posterior ``mean`` and ``sd``, ``r_hat`` and ``ess`` of each item parameter, of the
+        population's ``cdf`` and ``pdf`` at every half SD across the middle 99% of the persons, and
+        of the reliability of the longest test that anybody took.
     converged : bool
-        Whether R-hat is under 1.01, with 400 effective draws or more, for every item and for the
-        population's mean and SD. The concentration and the number of clusters are shown but not
-        counted: a test says little about them, and their chains move far more slowly.
+        Whether R-hat is under 1.01, with 400 effective draws or more, in all those rows. The
+        concentration and the number of clusters are shown but not counted: a test says little about
+        them, and their chains move far more slowly.
     truncation_error : float
         The expected number of persons on the last stick, which stands in for all later ones.
     """
@@ -46,26 +50,20 @@ class DirichletFit(Fit):
         groups: Groups,
         positions: Array,
         draws: State,
+        traces: Traces,
         diagnostics: pd.DataFrame,
         chains: int,
     ) -> None:
         self._sample, self.chains = sample, chains
         self._groups, self._positions, self._draws = groups, positions, draws
         self._persons: dict[float, dict[str, Array]] = {}  # summaries, by their intervals' level
-        names = sample.data.items[positions]
-        self.diagnostics = diagnostics.rename(index=dict(enumerate(names)), level="name")
-        self.converged = not unsettled(diagnostics).any()
+        self._traces, self.diagnostics = traces, diagnostics
+        self.converged = unsettled(diagnostics).empty
         self.truncation_error = float(draws.leftover.mean() * groups.persons)
         self._warn()
 
-        some = self._thinned(400)
-        population: Population
-        if draws.is_mixture:
-            real = some.weights * groups.persons > 0.01
-            population = NormalMixture(some.weights[real], some.means[real], some.sds[real])
-        else:
-            grid, weights = on_one_grid(draws, groups.persons)
-            population = Discrete(grid, weights.mean(axis=0))
+        some = self._thinned(BAND_DRAWS) if draws.is_mixture else draws
+        population = mean_population(some, groups.persons)
         items = self._items(draws.slopes.mean(axis=0), draws.intercepts.mean(axis=0))
         method = f"{'2PL' if groups.free_slopes else 'Rasch'} model, Dirichlet process"
         super().__init__(method + " mixture" * draws.is_mixture, sample, Model(items, population))
@@ -113,8 +111,10 @@ class DirichletFit(Fit):
         self, theta: ArrayLike, kind: str = "cdf", level: float = 0.95
     ) -> pd.DataFrame:
         """The population's ``"cdf"`` or ``"pdf"`` at each ability, with pointwise limits."""
-        theta, kind = finite("theta", theta), one_of("kind", kind, ("cdf", "pdf"))
-        curves = self.posterior(lambda model: getattr(model.population, kind)(theta), 400)
+        theta, kind = finite("theta", theta), one_of("kind", kind, BAND)
+        if kind == "pdf" and not self._draws.is_mixture:
+            raise ValueError("Atoms have no density: use cdf, or fit with mixture=True.")
+        curves = getattr(self._thinned(BAND_DRAWS), kind)(theta)
         return pd.DataFrame(_band(curves, level), index=pd.Index(theta, name="ability"))
 
     def predictive_check(
@@ -158,8 +158,7 @@ class DirichletFit(Fit):
         rows = list(self.diagnostics.index)
         if (kind, name) not in rows:
             raise ValueError(f"{kind, name} is not a row of fit.diagnostics, such as {rows[-1]}.")
-        found = traces(self._draws, self.chains, self._groups.free_slopes)
-        return list(found.values())[rows.index((kind, name))].copy()
+        return self._traces[kind, name].copy()
 
     def summary(self) -> dict[str, str]:
         counted = self.diagnostics.drop(index="process", level="kind")
@@ -195,7 +194,7 @@ class DirichletFit(Fit):
         assert isinstance(self.model.items, PartialCredit)
         draws, columns = self._draws, dict[str, Array]()
         steps = np.where(self._groups.has_step, draws.intercepts, np.nan) / draws.slopes[..., None]
-        values = [difficulties(draws), draws.slopes, *steps.transpose(2, 0, 1)]
+        values = [draws.difficulties(), draws.slopes, *steps.transpose(2, 0, 1)]
         estimates = item_columns(self.model.items)
         for name, part in zip(estimates, values, strict=False):
             columns[name] = estimates[name]
@@ -211,14 +210,8 @@ class DirichletFit(Fit):
         slopes[self._positions] = self._draws.slopes.mean(axis=0)
         self._sample.flag_reversed(slopes if self._groups.free_slopes else None)
         if not self.converged:
-            rows = self.diagnostics[unsettled(self.diagnostics)]
-            labels = [f"{kind} {name}" for kind, name in rows.index]
-            self._sample.note(
-                f"The chains have not settled on {listing(labels, 'estimate', 3)}: R-hat reaches "
-                f"{rows['r_hat'].max():.3f} (the aim is under {MAX_R_HAT}) and effective draws "
-                f"fall to {rows['ess'].min():.0f} (the aim is {MIN_ESS}). Raise draws and warmup.",
-                ConvergenceWarning,
-            )
+            draws = len(self._draws.means) // self.chains
+            self._sample.note(complaint(unsettled(self.diagnostics), draws), ConvergenceWarning)
         if self.truncation_error > 0.5:
             self._sample.note(
                 f"Stick-breaking stopped too soon: {self.truncation_error:.1f} persons are on the "

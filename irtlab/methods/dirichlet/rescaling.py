@@ -1,10 +1,12 @@
-"""Two moves that speed up the sampler: of the whole scale, which the answers cannot notice."""
+"""Three moves that speed up the sampler: of the whole scale, which the answers cannot notice."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from ...core.base import Array
 from .metropolis import accepted
-from .state import PRECISION_SHAPE, SLOPE_SD, Prior, State
+from .state import PRECISION_RATE, PRECISION_SHAPE, SLOPE_SD, SMALLEST_SD, Prior, State
 
 
 def shift(state: State, occupied: Array, prior: Prior, rng: np.random.Generator) -> None:
@@ -22,20 +24,36 @@ def shift(state: State, occupied: Array, prior: Prior, rng: np.random.Generator)
 
 
 def stretch(state: State, occupied: Array, prior: Prior, rng: np.random.Generator) -> None:
-    """Stretch abilities and shrink slopes together, which again only the priors notice."""
-    chains, items = state.slopes.shape
+    """Stretch a mixture and shrink its scale together, which again only the priors notice."""
 
     def log_prior(factor: Array) -> Array:
         """Each term is a log-density, plus the log of the transformation's Jacobian."""
-        means = factor * state.means
-        terms = np.log(factor) - (means / prior.base_sd) ** 2 / 2
-        terms[np.abs(means) > prior.base_limit] = -np.inf
-        if state.is_mixture:
-            precisions = (factor * state.sds) ** -2.0
-            terms += PRECISION_SHAPE * np.log(precisions) - precisions
-        slopes = -np.log(factor) - ((state.slopes / factor - 1) / SLOPE_SD) ** 2 / 2
-        return terms.sum(axis=1, where=occupied) + slopes.sum(axis=1)
+        means, sds = factor[:, None] * state.means, factor[:, None] * state.sds
+        terms = np.log(factor)[:, None] - (means / prior.base_sd) ** 2 / 2
+        terms -= 2 * PRECISION_SHAPE * np.log(sds) + PRECISION_RATE / sds**2
+        terms[(np.abs(means) > prior.base_limit) | (sds < SMALLEST_SD)] = -np.inf
+        return terms.sum(axis=1, where=occupied) - np.log(factor) - state.scale / factor
 
-    factor = np.exp(rng.normal(0, 2 * SLOPE_SD / np.sqrt(items), (chains, 1)))
-    accept = accepted(log_prior(factor) - log_prior(np.ones((chains, 1))), rng)
-    state.rescale(np.zeros(chains), np.where(accept, factor[:, 0], 1))
+    factor = draw_factor(log_prior, 0.6 / np.sqrt(state.clusters), rng)
+    state.rescale(np.zeros(len(factor)), factor)
+
+
+def match_scale(state: State, rng: np.random.Generator) -> None:
+    """Move the scale alone, among the free slopes whose prior is centred on it."""
+    chains, items = state.slopes.shape
+
+    def log_prior(factor: Array) -> Array:
+        tau = factor * state.scale
+        squares = ((state.slopes / tau[:, None] - 1) / SLOPE_SD) ** 2
+        return np.log(factor) - tau - items * np.log(tau) - squares.sum(axis=1) / 2
+
+    spread = np.full(chains, 2 * SLOPE_SD / np.sqrt(items))
+    state.scale = state.scale * draw_factor(log_prior, spread, rng)
+
+
+def draw_factor(
+    log_prior: Callable[[Array], Array], spread: Array, rng: np.random.Generator
+) -> Array:
+    """Propose a log-normal factor for each chain. Return it if Metropolis accepts, and else 1."""
+    factor = rng.lognormal(0, spread)
+    return np.where(accepted(log_prior(factor) - log_prior(np.ones(len(factor))), rng), factor, 1)

@@ -8,9 +8,11 @@ from scipy.special import ndtr, ndtri
 from ...core.base import Array
 from ...core.logistic import log_partial_credit, reaching_steps
 
-SLOPE_SD = 0.5  # slopes are Normal(1, 0.5^2); their common scale is not identified
-PRECISION_SHAPE = 3.0  # 1 / variance of a normal component is Gamma(3, 1)
-SMALLEST_SD = 0.25  # that prior gives a narrower component a probability of 0.00002
+# A mixture's prior is stated in a unit of ability whose length, in logits, is learnt. That length
+# is the scale tau. Its prior is exponential with mean 1, which allows it to be next to nothing.
+SLOPE_SD = 0.5  # free slopes are tau times Normal(1, 0.5^2), and Rasch slopes are tau itself
+PRECISION_SHAPE, PRECISION_RATE = 3.0, 4.0  # 1 / variance of a normal component is Gamma(3, 4)
+SMALLEST_SD = 0.5  # that prior gives a narrower component a probability of 0.00002
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,10 @@ class Prior:
         A fixed concentration, or the shape and rate of its gamma prior.
     base_sd : float
         SD of the base distribution, a normal centred on zero from which atoms (or the means
-        of normal components) are drawn.
+        of normal components) are drawn. For atoms it is in logits. A mixture also learns a scale,
+        which multiplies the means and the SDs of all its components, and so this SD too.
     base_limit : float
-        The base distribution is truncated to ``-base_limit .. base_limit``.
+        The base distribution is truncated to ``-base_limit .. base_limit``, in the same unit.
     difficulty_sd : float
         SD of the normal prior of each difficulty or step (times the slope, in the 2PL).
 
@@ -58,7 +61,8 @@ class Prior:
 
     def draw_sds(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
         """Draw the SDs of normal components from the base distribution."""
-        return np.maximum(rng.standard_gamma(PRECISION_SHAPE, shape) ** -0.5, SMALLEST_SD)
+        precisions = rng.standard_gamma(PRECISION_SHAPE, shape) / PRECISION_RATE
+        return np.maximum(precisions**-0.5, SMALLEST_SD)
 
 
 @dataclass
@@ -74,6 +78,7 @@ class State:
     weights: Array  # chains, components
     means: Array  # chains, components
     sds: Array  # chains, components; zero when the components are atoms
+    scale: Array  # chains: tau, the logits in one unit of ability; 1 for atoms
     concentration: Array  # chains
     clusters: Array  # chains: the number of components that hold somebody
     leftover: Array  # chains: the weight lumped on the last stick
@@ -92,10 +97,25 @@ class State:
         squares = (self.means - mean[:, None]) ** 2 + self.sds**2
         return mean, np.sqrt((self.weights * squares).sum(axis=1))
 
+    def difficulties(self) -> Array:
+        """Return the mean of each item's steps."""
+        return self.intercepts.mean(axis=2, where=np.isfinite(self.intercepts)) / self.slopes
+
+    def cdf(self, theta: Array) -> Array:
+        """Return the share at or below each ability, by chain and ability."""
+        below = (
+            ndtr((x - self.means) / self.sds) if self.is_mixture else self.means <= x for x in theta
+        )
+        return np.column_stack([np.vecdot(self.weights, share) for share in below])
+
+    def pdf(self, theta: Array) -> Array:
+        """Return a mixture's density, by chain and ability, with little memory for many draws."""
+        return np.hstack([self.component_densities(x).sum(axis=2) for x in theta[:, None]])
+
     def rescale(self, shift: Array, stretch: Array) -> None:
         """Turn ability into ``stretch * (ability + shift)``, leaving every probability as it is."""
         self.intercepts = self.intercepts + (self.slopes * shift[:, None])[..., None]
-        self.slopes = self.slopes / stretch[:, None]
+        self.slopes, self.scale = self.slopes / stretch[:, None], self.scale / stretch
         self.means = (self.means + shift[:, None]) * stretch[:, None]
         self.sds = self.sds * stretch[:, None]
 
@@ -118,11 +138,11 @@ class State:
         log_curves = log_partial_credit(self.slopes, -self.intercepts.cumsum(axis=2), nodes)
         return -log_curves[0], reaching_steps(log_curves)
 
-    def grid_spacing(self) -> float:
+    def grid_spacing(self, smallest_sd: float) -> float:
         """Return a spacing at which an even grid integrates the narrowest posterior accurately."""
         ranges = self.slopes * np.isfinite(self.intercepts).sum(axis=2)
         most_information = (ranges**2 / 4).sum(axis=1).max()
-        return float(1.2 / np.sqrt(most_information + SMALLEST_SD**-2))
+        return float(1.2 / np.sqrt(most_information + smallest_sd**-2))
 
 
 def score_variances(reaching: Array) -> Array:
