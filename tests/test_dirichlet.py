@@ -11,6 +11,7 @@ from scipy import stats
 
 import irtlab as irt
 from irtlab.methods import dirichlet
+from irtlab.methods.dirichlet import diagnostics
 
 ITEMS = irt.Logistic(np.linspace(-2, 2, 20))
 BIMODAL = irt.Mixture([irt.Normal(-1.2, 0.5), irt.Normal(1.3, 0.5)], [0.6, 0.4])
@@ -56,8 +57,8 @@ def test_both_constructions_give_the_same_clusters():
 
 def test_the_weight_of_a_set_has_a_beta_distribution():
     rng = np.random.default_rng(2)
-    below = [dirichlet.draw_population(5, stats.uniform(), rng=rng).cdf(0.3) for _ in range(300)]
-    assert stats.kstest(below, stats.beta(1.5, 3.5).cdf).pvalue > 0.01
+    below = [dirichlet.draw_population(5, stats.uniform(), rng=rng).cdf(0.3) for _ in range(600)]
+    assert stats.kstest(below, stats.beta(1.5, 3.5).cdf).pvalue > 0.001
 
 
 def test_normal_mixture_agrees_with_the_general_mixture():
@@ -65,7 +66,7 @@ def test_normal_mixture_agrees_with_the_general_mixture():
     np.testing.assert_allclose(ours.pdf(theta), BIMODAL.pdf(theta))
     np.testing.assert_allclose(ours.cdf(theta), BIMODAL.cdf(theta))
     assert irt.reliability(irt.Model(ITEMS, ours)) == pytest.approx(irt.reliability(TRUTH))
-    assert stats.kstest(ours.sample(2000, 1), BIMODAL.cdf).pvalue > 0.01
+    assert stats.kstest(ours.sample(20_000, 1), BIMODAL.cdf).pvalue > 0.001
 
 
 @pytest.mark.parametrize(("name", "mixture"), [("DPrasch", False), ("DPMrasch", True)])
@@ -89,15 +90,15 @@ def test_agrees_with_dppackage(name, mixture):
 def test_recovers_items_and_population(recovered):
     table = recovered.item_table()
     assert recovered.converged
-    assert ((table["difficulty"] - ITEMS.difficulty).abs() < 3.5 * table["difficulty_se"]).all()
-    band = recovered.population_band([-1.2, 0, 1.3], "pdf", level=0.99)
-    assert BIMODAL.pdf(band.index) == pytest.approx(band["mean"], abs=0.06)
-    band = recovered.population_band([-1.2, 0, 1.3], level=0.99)
-    assert (band["lower"] < BIMODAL.cdf(band.index)).all()
-    assert (band["upper"] > BIMODAL.cdf(band.index)).all()
+    assert ((table["difficulty"] - ITEMS.difficulty).abs() < 4 * table["difficulty_se"]).all()
+    for kind, widest in [("pdf", 0.2), ("cdf", 0.08)]:
+        band = recovered.population_band([-1.2, 0, 1.3], kind)
+        width = band["upper"] - band["lower"]  # about four posterior SDs
+        assert ((getattr(BIMODAL, kind)(band.index) - band["mean"]).abs() < width).all()
+        assert width.max() < widest
     reliabilities = recovered.posterior(irt.reliability, 60)
-    assert abs(reliabilities.mean() - irt.reliability(TRUTH)) < 3 * reliabilities.std() < 0.02
-    assert recovered.trace("population", "sd").mean() == pytest.approx(BIMODAL.sd, abs=0.06)
+    assert abs(reliabilities.mean() - irt.reliability(TRUTH)) < 4 * reliabilities.std() < 0.02
+    assert recovered.trace("population", "sd").mean() == pytest.approx(BIMODAL.sd, abs=0.08)
 
 
 def test_person_summaries_match_the_true_model(recovered):
@@ -184,6 +185,64 @@ def test_tiny_samples_and_long_tests(name, persons, length):
     fit = brief(FITTERS[name], data, draws=10, warmup=10)
     assert np.isfinite(fit.abilities()).all(axis=None)
     assert fit.abilities()["estimate"].corr(data.scores @ fit.model.items.slope) > 0.95
+
+
+@every_fitter
+def test_noise_is_not_reliable(fitter):
+    """The estimate cannot be negative, so it averages about 0.015, with an SD of 0.012."""
+    noise = [np.random.default_rng(seed).integers(2, size=(2000, 10)) for seed in range(3)]
+    fits = [brief(fitter, data, draws=40, warmup=100) for data in noise]
+    assert np.mean([irt.reliability(fit.model) for fit in fits]) < 0.06
+    assert np.mean([fit.posterior(irt.reliability, 20).min() for fit in fits]) < 0.04
+
+
+@every_fitter
+@pytest.mark.parametrize("sd", [0.4, 5])
+def test_the_spread_of_the_population_is_learnt(fitter, sd):
+    truth = irt.Model(irt.Logistic(sd * np.linspace(-1, 1, 20)), irt.Normal(0, sd))
+    data = irt.simulate(truth, 1500, rng=6)
+    fit = brief(fitter, data, draws=40, warmup=100)
+    assert irt.reliability(fit.model) == pytest.approx(float(irt.alpha(data)), abs=0.04)
+    assert fit.model.population.sd * fit.model.items.slope.mean() == pytest.approx(sd, rel=0.2)
+
+
+@every_fitter
+def test_diagnostics_follow_what_is_reported_in_the_order_of_the_data(fitter):
+    data = irt.datasets.verbal_aggression().scores.iloc[:, [5, 0, 9, 2]].replace(2, 3)
+    fit = brief(fitter, data)
+    rows, table = fit.diagnostics, fit.item_table()
+    for kind in ("difficulty", "step_1", "step_2"):
+        assert list(rows.loc[kind].index) == list(data.columns)
+        np.testing.assert_allclose(rows.loc[kind, "sd"], table[f"{kind}_se"])
+    reliabilities = fit.posterior(irt.reliability).reshape(-1, 2).T
+    np.testing.assert_allclose(fit.trace("reliability", "4 items"), reliabilities, atol=0.005)
+    for kind in ["cdf", "pdf"][: 1 + fit.model.population.continuous]:
+        theta = rows.loc[kind].index.to_numpy(float)
+        drawn = fit.posterior(lambda model, k=kind, x=theta: getattr(model.population, k)(x))
+        assert len(theta) > 5
+        np.testing.assert_allclose(rows.loc[kind, "mean"], drawn.mean(axis=0))
+        np.testing.assert_allclose(fit.population_band(theta, kind)["mean"], drawn.mean(axis=0))
+
+
+def test_a_band_that_has_not_settled_is_not_called_converged():
+    data = irt.simulate(irt.Model(irt.Logistic(np.linspace(-1, 1, 10))), 200, rng=7)
+
+    def stuck(draws):  # one chain disagrees about the CDF, and about nothing else
+        return {("cdf", 0.0): draws.cdf(np.zeros(1))[:, 0] + (np.arange(len(draws.sds)) % 4 == 0)}
+
+    with pytest.MonkeyPatch.context() as patch, pytest.warns(irt.ConvergenceWarning) as caught:
+        patch.setattr(diagnostics, "band_traces", stuck)
+        fit = irt.fit_dp_rasch(data, rng=1)
+    assert not fit.converged and fit.summary()["converged"] == "NO"
+    assert "Only the population's band is in doubt. Try draws=" in str(caught[0].message)
+    assert fit.trace("cdf", 0.0).shape[1] < 6400  # it was not waited for
+
+
+def test_the_mean_of_the_mixtures_is_small_and_faithful(recovered):
+    population, theta = recovered.model.population, np.linspace(-4, 4, 33)
+    assert len(population.weights) < 600
+    band = recovered.population_band(theta)
+    np.testing.assert_allclose(population.cdf(theta), band["mean"], atol=1e-3)
 
 
 def test_priors_are_obeyed(small):

@@ -10,8 +10,16 @@ import pytest
 from scipy import stats
 
 import irtlab as irt
-from irtlab.methods.dirichlet import Prior, hamiltonian, sampler, stick_breaking
-from irtlab.methods.dirichlet.chains import diagnose
+from irtlab.methods.dirichlet import (
+    NormalMixture,
+    Prior,
+    evidence,
+    hamiltonian,
+    rescaling,
+    sampler,
+    stick_breaking,
+)
+from irtlab.methods.dirichlet.diagnostics import diagnose
 from irtlab.methods.dirichlet.groups import Groups
 from irtlab.methods.dirichlet.state import SLOPE_SD, State
 
@@ -25,12 +33,14 @@ def draw_from_prior(prior, mixture, free_slopes, rng):
     concentration = rng.gamma(prior.concentration[0], 1 / prior.concentration[1])
     weights = stick_breaking(concentration, rng=rng)[None]
     intercepts = rng.normal(0, prior.difficulty_sd, (1, 3, 2))
+    scale = rng.exponential() if mixture else 1.0
     return State(
-        slopes=rng.normal(1, SLOPE_SD * free_slopes, (1, 3)),
+        slopes=scale * rng.normal(1, SLOPE_SD * free_slopes, (1, 3)),
         intercepts=np.where(np.arange(2) < STEPS[:, None], intercepts, np.inf),
         weights=weights,
         means=prior.draw_means(weights.shape, rng),
         sds=prior.draw_sds(weights.shape, rng) * mixture,
+        scale=np.array([scale]),
         concentration=np.array([concentration]),
         clusters=np.zeros(1),
         leftover=np.zeros(1),
@@ -62,7 +72,10 @@ def features(state, scores):
         "difficulty": steps[0, 0],
         "steps squared": (steps[np.isfinite(steps)] ** 2).sum(),
         "slope": state.slopes.mean(),
-        "slope spread": ((state.slopes - 1) ** 2).sum(),
+        "slope spread": ((state.slopes / state.scale - 1) ** 2).sum(),
+        "slope over scale": state.slopes.mean() / state.scale[0],
+        "log scale": np.log(state.scale[0]),
+        "scale by spread of scores": state.scale[0] * (np.maximum(scores, 0).sum(axis=1).var() - 1),
         "mean by total": mean * (totals.sum() - 22),
         "difficulty by total": steps[1, 0] * (totals[1] - 6),
     }
@@ -111,6 +124,33 @@ def test_joint_test_catches_a_missing_metropolis_correction(monkeypatch):
     assert max(map(abs, geweke(OPEN).values())) > 3.7
 
 
+def test_joint_test_catches_a_scale_that_ignores_its_prior(monkeypatch):
+    right = rescaling.draw_factor
+
+    def without_a_jacobian(log_prior, *rest):
+        return right(lambda factor: log_prior(factor) + 2 * np.log(factor), *rest)
+
+    monkeypatch.setattr(rescaling, "draw_factor", without_a_jacobian)
+    assert max(map(abs, geweke(OPEN, mixture=True).values())) > 3.7
+
+
+@pytest.mark.parametrize("slope", [0.2, 1, 3])
+def test_knots_give_the_likelihood_of_the_persons_themselves(slope):
+    rng, grid = np.random.default_rng(4), np.arange(-8, 8, 0.2)
+    items = irt.Logistic(np.linspace(-1, 1, 15), slope * rng.lognormal(0, 0.3, 15))
+    given = np.arange(15) % 3 != rng.integers(3, size=(3000, 1))
+    data = irt.simulate(irt.Model(items), 3000, rng, administered=given)
+    state = draw_from_prior(OPEN, True, True, rng)
+    state.slopes, state.intercepts = items.slope[None], (items.slope[:, None] * items.steps)[None]
+    groups = Groups(data.values, np.ones(15, int), True)
+    likelihood, sizes = evidence.gather_evidence(state, groups, grid)
+    assert sizes.size < 1000 and sizes.sum() == pytest.approx(3000)
+    rivals = np.array([[[1, 1], [-0.6, 0.7], [0.7, 0.8]], [[1, 1], [-0.1, 0.1], [1, 1]]])
+    ours = [np.vdot(sizes, np.log(likelihood(*rival[:, None])[0])) for rival in rivals]
+    exact = [irt.log_likelihood(irt.Model(items, NormalMixture(*rival)), data) for rival in rivals]
+    assert np.diff(ours) == pytest.approx(np.diff(exact), abs=0.01)
+
+
 @pytest.mark.parametrize("mixture", [False, True])
 def test_hmc_step_alone_keeps_the_prior(mixture):
     """When an item is too easy to fail, the data say nothing and the prior must be kept."""
@@ -122,6 +162,7 @@ def test_hmc_step_alone_keeps_the_prior(mixture):
         weights=weights,
         means=OPEN.draw_means(weights.shape, rng),
         sds=OPEN.draw_sds(weights.shape, rng) * mixture,
+        scale=np.ones(chains),
         concentration=np.ones(chains),
         clusters=np.zeros(chains),
         leftover=np.zeros(chains),
@@ -131,9 +172,10 @@ def test_hmc_step_alone_keeps_the_prior(mixture):
         parts = [state.weights, state.means**2, state.sds]
         return np.array([np.vecdot(state.weights, part) for part in parts[: 2 + mixture]])
 
-    block, before = Groups(np.ones((300, 1), int), np.array([1]), False).blocks[0], measure()
+    groups, before = Groups(np.ones((300, 1), int), np.array([1]), False), measure()
     for _ in range(6):
-        hamiltonian.hmc_step(state, block, np.arange(-9, 9, 0.3), OPEN, rng)
+        found = evidence.gather_evidence(state, groups, np.arange(-15, 15, 0.5))
+        hamiltonian.hmc_step(state, groups, found, OPEN, rng)
     changes = measure() - before
     assert (changes != 0).mean() > 0.95
     assert np.abs(changes.mean(axis=1) / stats.sem(changes, axis=1)).max() < 3.5

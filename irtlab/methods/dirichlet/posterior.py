@@ -110,7 +110,12 @@ class DirichletFit(Fit):
     def population_band(
         self, theta: ArrayLike, kind: str = "cdf", level: float = 0.95
     ) -> pd.DataFrame:
-        """The population's ``"cdf"`` or ``"pdf"`` at each ability, with pointwise limits."""
+        """The population's ``"cdf"`` or ``"pdf"`` at each ability, with pointwise limits.
+
+        A test cannot see detail much finer than its standard error, and there a mixture's band
+        supposes a smooth curve. So the density's band misses a sharp edge or a narrow valley.
+        Trust the CDF's band further, and that of a plain Dirichlet process furthest.
+        """
         theta, kind = finite("theta", theta), one_of("kind", kind, BAND)
         if kind == "pdf" and not self._draws.is_mixture:
             raise ValueError("Atoms have no density: use cdf, or fit with mixture=True.")
