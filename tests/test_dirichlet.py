@@ -225,7 +225,7 @@ def test_diagnostics_follow_what_is_reported_in_the_order_of_the_data(fitter):
 
 
 def test_a_band_that_has_not_settled_is_not_called_converged():
-    data = irt.simulate(irt.Model(irt.Logistic(np.linspace(-1, 1, 10))), 200, rng=7)
+    data = irt.simulate(irt.Model(ITEMS), 60, rng=7)
 
     def stuck(draws):  # one chain disagrees about the CDF, and about nothing else
         return {("cdf", 0.0): draws.cdf(np.zeros(1))[:, 0] + (np.arange(len(draws.sds)) % 4 == 0)}

@@ -20,7 +20,7 @@ from irtlab.methods.dirichlet import (
     stick_breaking,
 )
 from irtlab.methods.dirichlet.diagnostics import diagnose
-from irtlab.methods.dirichlet.groups import Groups
+from irtlab.methods.dirichlet.groups import Allocation, Groups
 from irtlab.methods.dirichlet.state import SLOPE_SD, State
 
 STEPS = np.array([1, 1, 2])
@@ -124,14 +124,64 @@ def test_joint_test_catches_a_missing_metropolis_correction(monkeypatch):
     assert max(map(abs, geweke(OPEN).values())) > 3.7
 
 
-def test_joint_test_catches_a_scale_that_ignores_its_prior(monkeypatch):
-    right = rescaling.draw_factor
+def many_mixtures(chains, rng):
+    """Draws from the prior of the 2PL, with two components and three right/wrong items."""
+    scale, shape = rng.exponential(size=chains), (chains, 2)
+    return State(
+        slopes=scale[:, None] * rng.normal(1, SLOPE_SD, (chains, 3)),
+        intercepts=rng.normal(size=(chains, 3, 1)),
+        weights=np.full(shape, 0.5),
+        means=BOUNDED.draw_means(shape, rng),
+        sds=BOUNDED.draw_sds(shape, rng),
+        scale=scale,
+        concentration=np.ones(chains),
+        clusters=np.full(chains, 2.0),
+        leftover=np.zeros(chains),
+    )
 
-    def without_a_jacobian(log_prior, *rest):
-        return right(lambda factor: log_prior(factor) + 2 * np.log(factor), *rest)
 
-    monkeypatch.setattr(rescaling, "draw_factor", without_a_jacobian)
-    assert max(map(abs, geweke(OPEN, mixture=True).values())) > 3.7
+def test_moves_of_the_scale_alone_keep_the_prior():
+    """The joint test has little power against a wrong Jacobian in these moves. This has much."""
+    rng = np.random.default_rng(5)
+    state = many_mixtures(20_000, rng)
+
+    def measure():
+        ratios = state.slopes[:, 0] / state.scale
+        return np.log([state.scale, state.sds[:, 0], state.means[:, 0] ** 2, ratios**2])
+
+    before = measure()
+    for _ in range(10):
+        rescaling.stretch(state, state.weights > 0, BOUNDED, rng)
+        rescaling.match_scale(state, rng)
+    changes = measure() - before
+    assert (np.abs(changes) > 1e-9).mean() > 0.95
+    assert np.abs(changes.mean(axis=1) / stats.sem(changes, axis=1)).max() < 4
+
+
+@pytest.mark.parametrize("free_slopes", [False, True])
+def test_the_scale_is_drawn_from_its_posterior_given_the_abilities(free_slopes):
+    rng, chains = np.random.default_rng(6), 3000
+    theta, b = np.array([-1.0, 0.5, 1.0, 3.0]), np.array([0.2, 1.0, -0.5])
+    scores = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 1], [1, 1, 1]])
+    ratios = np.array([0.6, 1.0, 1.5]) if free_slopes else np.ones(3)
+    state, copies = many_mixtures(chains, rng), np.ones((chains, 1))
+    state.scale, state.slopes = np.ones(chains), copies * ratios
+    state.intercepts = (copies * b)[..., None]
+    groups = Groups(scores, np.ones(3, int), free_slopes)
+    for _ in range(30):
+        totals, takers = state.slopes @ scores.T, np.ones((chains, 3, 4))
+        seating = Allocation(
+            copies * theta, takers[:, 0], totals, takers, copies * (theta @ scores)
+        )
+        sampler.update_scale(state, groups, seating, OPEN, rng, False)
+
+    tau = np.arange(0.005, 10, 0.01)[:, None, None]
+    intercepts = b + (tau - 1) * ratios * theta.mean()
+    logits = tau * ratios * theta[:, None] - intercepts
+    log_density = (scores * logits - np.logaddexp(0, logits)).sum(axis=(1, 2))
+    log_density -= tau.ravel() + (intercepts**2).sum(axis=(1, 2)) / 2
+    exact = np.average(tau.ravel(), weights=np.exp(log_density))
+    assert state.scale.mean() == pytest.approx(exact, abs=4 * stats.sem(state.scale))
 
 
 @pytest.mark.parametrize("slope", [0.2, 1, 3])
