@@ -113,8 +113,8 @@ class DirichletFit(Fit):
         """The population's ``"cdf"`` or ``"pdf"`` at each ability, with pointwise limits.
 
         A test cannot see detail much finer than its standard error, and there a mixture's band
-        supposes a smooth curve. So the density's band misses a sharp edge or a narrow valley.
-        Trust the CDF's band further, and that of a plain Dirichlet process furthest.
+        supposes a smooth curve. So it misses a sharp edge, and on a short test even a deep valley.
+        The band of a plain Dirichlet process supposes no such thing.
         """
         theta, kind = finite("theta", theta), one_of("kind", kind, BAND)
         if kind == "pdf" and not self._draws.is_mixture:
