@@ -15,6 +15,7 @@ from ...core.populations import Discrete
 from ...core.responses import MISSING, Responses
 from ...theory.scoring import METHODS
 from ..fit import Fit, item_columns
+from ..marginal.problem import STEEPEST
 from ..sample import Sample
 from .diagnostics import BAND, Traces, complaint, unsettled
 from .groups import Groups
@@ -37,9 +38,9 @@ class DirichletFit(Fit):
         population's ``cdf`` and ``pdf`` at every half SD across the middle 99% of the persons, and
         of the reliability of the longest test that anybody took.
     converged : bool
-        Whether R-hat is under 1.01, with 400 effective draws or more, in all those rows. The
-        concentration and the number of clusters are shown but not counted: a test says little about
-        them, and their chains move far more slowly.
+        Whether R-hat is under 1.01, with 400 effective draws or more, in all those rows, and no
+        slope ran away. The concentration and the number of clusters are shown but not counted: a
+        test says little about them, and their chains move far more slowly.
     truncation_error : float
         The expected number of persons on the last stick, which stands in for all later ones.
     """
@@ -58,7 +59,8 @@ class DirichletFit(Fit):
         self._groups, self._positions, self._draws = groups, positions, draws
         self._persons: dict[float, dict[str, Array]] = {}  # summaries, by their intervals' level
         self._traces, self.diagnostics = traces, diagnostics
-        self.converged = unsettled(diagnostics).empty
+        self._runaway = positions[np.abs(draws.slopes.mean(axis=0)) > STEEPEST]
+        self.converged = unsettled(diagnostics).empty and not self._runaway.size
         self.truncation_error = float(draws.leftover.mean() * groups.persons)
         self._warn()
 
@@ -214,9 +216,14 @@ class DirichletFit(Fit):
         slopes = np.zeros(len(self._sample.scores))
         slopes[self._positions] = self._draws.slopes.mean(axis=0)
         self._sample.flag_reversed(slopes if self._groups.free_slopes else None)
-        if not self.converged:
+        advice = (
+            "So steep a curve usually means that items repeat each other, and it distorts the "
+            "population. Drop one of each such pair, or use fit_dp_rasch."
+        )
+        self._sample.flag(np.sort(self._runaway), "runaway slope", advice, ConvergenceWarning)
+        if len(rows := unsettled(self.diagnostics)):
             draws = len(self._draws.means) // self.chains
-            self._sample.note(complaint(unsettled(self.diagnostics), draws), ConvergenceWarning)
+            self._sample.note(complaint(rows, draws), ConvergenceWarning)
         if self.truncation_error > 0.5:
             self._sample.note(
                 f"Stick-breaking stopped too soon: {self.truncation_error:.1f} persons are on the "
