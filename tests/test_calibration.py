@@ -44,6 +44,22 @@ def test_each_groups_model_describes_its_own_booklet():
         assert irt.reliability(model) == pytest.approx(irt.lambda2(takers), abs=0.02)
 
 
+@pytest.mark.filterwarnings("ignore::irtlab.ConvergenceWarning")
+def test_a_posterior_does_not_describe_the_pool_either():
+    data = World(n_items=12, n_persons=200, design="random").draw(1)[1]
+    fit = irt.fit_dp_rasch(data, warmup=10, draws=20, rng=1)
+    assert len(fit.model.booklets) == 2
+    with pytest.raises(ValueError, match="no one test"):
+        fit.posterior(irt.reliability)
+
+
+def test_a_test_stays_whole_if_some_ran_out_of_time():
+    scores = World(n_items=20).draw(1)[1].scores
+    scores.iloc[:200, 10:] = scores.iloc[:900, 19:] = np.nan
+    assert irt.fit_2pl(scores).model.booklets == ()
+    assert irt.alpha(scores) > 0.8
+
+
 def test_with_no_booklets_and_no_whole_test_only_abilities_have_a_reliability():
     truth, data = World(n_items=30).draw(3)
     sparse = data.scores.mask(np.random.default_rng(3).random((1000, 30)) < 0.7)

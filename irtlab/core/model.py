@@ -47,7 +47,7 @@ class Model(Frozen):
         """The tests whose sum scores persons really have: the booklets, or else all the items."""
         if self.booklets is None:
             raise ValueError(
-                "Persons took many different sets of these items, so there is no one test to "
+                "Persons took different sets of these items, so there is no one test to "
                 "describe. Use irtlab.ability_reliability(model, data), or choose a test: "
                 "irtlab.Model(model.items.select(names), model.population)."
             )

@@ -103,6 +103,8 @@ class DirichletFit(Fit):
             weights, means, sds = some.weights[d, real], some.means[d, real], some.sds[d, real]
             population = NormalMixture(weights, means, sds) if sds[0] else Discrete(means, weights)
             models.append(Model(self._items(some.slopes[d], some.intercepts[d]), population))
+            # A draw does not know who took which booklet, so it describes no test but the whole.
+            models[-1].booklets = () if self.model.booklets == () else None
         return models
 
     def posterior(self, function: Callable[[Model], Any], draws: int = 200) -> Array:
