@@ -3,7 +3,7 @@
 An item that helps to rank persons comes out too steep, and noise in the ranks flattens every curve.
 Both would happen to any curve, so they can be measured on a known one. A logistic pilot model says
 what answers to expect, and those are ranked and smoothed just like the real ones. The distortion is
-then in both, and cancels in their ratio::
+then in both and, as far as the pilot is right, cancels in their ratio::
 
     P_k(theta) is proportional to pilot_k(theta) * (observed_k + 2) / (expected_k + 2)
 

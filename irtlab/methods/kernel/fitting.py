@@ -68,7 +68,8 @@ def fit_kernel(
         Any continuous distribution. It sets the scale, and is the prior for EAP scores. By default
         the standard normal, or the normal with the mean and SD of ``abilities``.
     monotone : bool
-        Replace each curve by the nearest one that never falls (isotonic regression).
+        Make the ratio of each two neighbouring categories' curves rise, by isotonic regression, so
+        that an extra mark never lowers an EAP.
     options : bool
         Give the model a curve for every option of a multiple-choice item, so that scores use which
         wrong answer was chosen. ``fit.option_curves`` works without this.
