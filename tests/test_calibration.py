@@ -103,16 +103,17 @@ def test_the_prior_finds_little_reliability_in_coin_flips():
     assert np.median(found) < 0.035  # a prior at full strength gives 0.045
 
 
-def test_the_histograms_ability_intervals_cover_in_a_small_sample():
+@pytest.mark.parametrize("world", ["100 x 20", "100 x 10, 5 categories"])
+def test_the_histograms_ability_intervals_cover_in_a_small_sample(world):
     def trial(data, truth):
         return marginal.ability_errors(irt.fit_histogram, "eap", data)
 
-    assert mean_of(trial, WORLDS["100 x 20"], 12).coverage > 0.9
+    assert mean_of(trial, WORLDS[world], 12).coverage > 0.9
 
 
 def test_the_histogram_gives_every_item_its_errors():
     for seed in range(4):
-        table = irt.fit_histogram(WORLDS["1,000 x 5"].draw(seed)[1]).item_table()
+        table = irt.fit_histogram(WORLDS["1,000 x 5"].draw(seed)[1], prior=None).item_table()
         assert (table[["slope_se", "difficulty_se"]] > 0).all(axis=None)
 
 

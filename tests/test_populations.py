@@ -73,7 +73,10 @@ def test_a_bimodal_population_is_recovered_and_used_in_scoring(fit):
 
 def test_the_histogram_agrees_with_mirt():
     """A few far-out persons set a histogram's SD, so the two scales are linked first."""
-    fit, mirt = irt.fit_histogram(data_set("verbal_aggression").scores > 0), values("histogram")
+    fit, mirt = (
+        irt.fit_histogram(data_set("verbal_aggression").scores > 0, prior=None),
+        values("histogram"),
+    )
     assert 0 <= fit.log_likelihood - mirt["log_likelihood"] < 1
     scale, shift = np.polyfit(fit.model.items.difficulty, mirt["difficulty"], 1)
     linked = fit.model.items.rescaled(shift, scale)

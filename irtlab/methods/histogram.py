@@ -15,8 +15,8 @@ from .marginal.families import Family
 from .marginal.result import MarginalFit
 
 TOLERANCE = 5e-4  # many histograms fit almost equally well, so the peak is a plateau
-#: Where the items need a prior, so do the weights. It draws their square roots towards those of the
-#: normal population, about as firmly as 40 persons of known ability would.
+#: The weights' prior draws their square roots towards those of the normal population, about as
+#: firmly as 40 persons of known ability would.
 STEADYING = 160.0
 
 
@@ -55,8 +55,9 @@ def fit_histogram(
 ) -> MarginalFit:
     """Fit items and a histogram of abilities together, standardised to mean 0 and SD 1.
 
-    The fitted weights are spiky, and the data hardly settle any one of them. Read the population
-    through its ``cdf``. Where a prior steadies the items, it also smooths the weights.
+    The data hardly settle any one weight, so read the population through its ``cdf``. Maximum
+    likelihood piles the weights on a few spikes, which makes the errors of abilities too small. So
+    a light prior smooths them, in a sample of any size, unless ``prior=None``.
 
     Parameters
     ----------
@@ -70,7 +71,7 @@ def fit_histogram(
 
     def search(normal: Maximum) -> dict[int, Maximum]:
         at = normal.found.at
-        family = HistogramFamily(size, STEADYING * at.problem.steadied)
+        family = HistogramFamily(size, STEADYING * (prior is not None))
         places = replace(at.problem, family=family).nodes(at.population, spacing=1)
         roots = np.exp(
             -(((places[:, None] - at.population[0]) / np.exp(at.population[1])) ** 2) / 4
