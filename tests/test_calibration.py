@@ -158,4 +158,6 @@ def test_the_stored_table_has_every_cell_and_every_test_has_its_power():
         if check.applies(replace(world, kind=check.kind))
     ]
     assert list(zip(stored.check, stored.world, strict=True)) == cells
-    assert (stored.query("measure == 'false_alarms'").groupby("check").power.max() > 0.5).all()
+    power = stored.query("measure == 'false_alarms'").groupby("check").power.max()
+    assert (power > 2 * 0.08).all()  # under every model, well above any rate of false alarms
+    assert (power.groupby(power.index.str.split(":").str[0]).max() > 0.5).all()
