@@ -111,9 +111,11 @@ def test_the_histograms_ability_intervals_cover_in_a_small_sample(world):
     assert mean_of(trial, WORLDS[world], 12).coverage > 0.9
 
 
-def test_the_histogram_gives_every_item_its_errors():
+# Plain maximum likelihood gets the longer test, since on five items a slope can run away.
+@pytest.mark.parametrize(("world", "prior"), [("1,000 x 5", "auto"), ("1,000 x 20", None)])
+def test_the_histogram_gives_every_item_its_errors(world, prior):
     for seed in range(4):
-        table = irt.fit_histogram(WORLDS["1,000 x 5"].draw(seed)[1], prior=None).item_table()
+        table = irt.fit_histogram(WORLDS[world].draw(seed)[1], prior=prior).item_table()
         assert (table[["slope_se", "difficulty_se"]] > 0).all(axis=None)
 
 
